@@ -1,0 +1,1 @@
+"""Timings beside the published networks in PyTorch. Run `make bench`."""

@@ -1,0 +1,1 @@
+"""The typed config schema, and one TOML file for each preset."""

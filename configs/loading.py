@@ -1,0 +1,110 @@
+"""From a preset's name or a TOML file, and `--set` pairs, to a checked config."""
+
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import tomli_w
+from pydantic import BaseModel, ValidationError
+
+from tdattn_jax.configs.objects import ObjectsConfig
+from tdattn_jax.configs.schema import Config
+from tdattn_jax.core.errors import UserError, suggestion
+from tdattn_jax.core.text_files import read_text
+
+C = TypeVar("C", bound=Config)
+
+SCHEMAS: dict[str, type[Config]] = {"objects": ObjectsConfig}
+PRESETS = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
+_LENGTH_KEYS = ("train.steps", "train.epochs", "train.frames")
+
+
+def load_config(preset: str | Path, settings: Sequence[str] = ()) -> Config:
+    """`preset` is a preset's name or a TOML file; `settings` are `KEY=VALUE` pairs."""
+    layers = [*_file_layers(str(preset)), ("--set", dict(map(_parse_setting, settings)))]
+    values: dict[str, Any] = {}
+    origins: dict[str, str] = {}
+    for origin, layer in layers:
+        if layer.keys() & _LENGTH_KEYS:  # A length given here replaces any inherited one.
+            values = {key: value for key, value in values.items() if key not in _LENGTH_KEYS}
+        values |= layer
+        origins |= dict.fromkeys(layer, origin)
+    if str(values.get("problem")) not in SCHEMAS:
+        raise UserError(f'{preset} names no preset. Start it with a line like extends = "objects".')
+    schema = SCHEMAS[values["problem"]]
+    known = [key for key, _ in schema_keys(schema)]
+    for key in sorted(values.keys() - set(known)):
+        raise UserError(f"{origins[key]}: unknown config key '{key}'. {suggestion(key, known)}")
+    try:
+        return schema.model_validate(_nest(values))
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        key = ".".join(map(str, error["loc"][:2]))
+        where = f"{origins[key]}: {key} = {values[key]!r}" if key in values else str(preset)
+        raise UserError(f"{where}: {error['msg'].removeprefix('Value error, ')}.") from None
+
+
+def flatten(config: Config) -> dict[str, Any]:
+    """Every set value, by its dotted key."""
+    return dict(_dotted(config.model_dump(mode="json", exclude_none=True)))
+
+
+def updated(config: C, changes: Mapping[str, Any]) -> C:
+    """A copy with the values of some dotted keys replaced."""
+    return config.model_validate(_nest(flatten(config) | dict(changes)))
+
+
+def to_toml(config: Config) -> str:
+    return tomli_w.dumps(config.model_dump(mode="json", exclude_none=True))
+
+
+def schema_keys(section: type[BaseModel], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each dotted key with its pydantic field."""
+    for name, field in section.model_fields.items():
+        if isinstance(field.default, BaseModel):
+            yield from schema_keys(type(field.default), f"{prefix}{name}.")
+        else:
+            yield prefix + name, field
+
+
+def _file_layers(preset: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    path = PRESETS.get(preset, Path(preset))
+    if not path.is_file():
+        raise UserError(f"'{preset}' is no preset or TOML file. {suggestion(preset, PRESETS)}")
+    try:
+        values = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{path} is not valid TOML: {error}. Correct that line.") from None
+    if "extends" in values:
+        parent = str(values.pop("extends"))
+        if parent not in PRESETS:
+            raise UserError(f"{path} extends '{parent}', no preset. {suggestion(parent, PRESETS)}")
+        yield from _file_layers(parent)
+    yield str(path), dict(_dotted(values))
+
+
+def _parse_setting(setting: str) -> tuple[str, Any]:
+    key, equals, text = (part.strip() for part in setting.partition("="))
+    if not equals:
+        raise UserError(f"--set {setting} has no value. Write KEY=VALUE, as in train.steps=100.")
+    try:
+        return key, tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return key, text  # A bare word, whose quotes the shell ate.
+
+
+def _dotted(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in values.items():
+        if isinstance(value, dict):
+            yield from _dotted(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+def _nest(values: Mapping[str, Any]) -> dict[str, Any]:
+    nested: dict[str, Any] = {}
+    for key, value in values.items():
+        section, _, name = key.rpartition(".")
+        (nested.setdefault(section, {}) if section else nested)[name] = value
+    return nested

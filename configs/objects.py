@@ -1,0 +1,59 @@
+"""The settings of the `objects` problem."""
+
+from typing import Literal
+
+from pydantic import NonNegativeFloat, PositiveInt
+
+from tdattn_jax.configs.schema import Config, DataConfig, ModelConfig, Section, Share
+
+
+class ObjectsData(DataConfig):
+    cue_stride: Literal[1, 2, 4] = 4
+    """Flow and pose are this many times coarser than the frame."""
+    min_score: Share = 0.6
+    """Candidates with a lower `score` are left out."""
+
+
+class ObjectsModel(ModelConfig):
+    encoder: Literal["light", "three-stream"] = "light"
+    """One trunk with small stems for pose and flow, or a whole ResNet for each."""
+    decoder: Literal["light", "transposed"] = "light"
+    """One upsampling with a skip connection, or five transposed convolutions."""
+    pose: bool = True
+    """Use the skeleton."""
+    flow: bool = True
+    """Use optical flow."""
+    text: Literal["task", "subtask", "both", "none"] = "task"
+    """The words that the network is given."""
+    film: bool = True
+    """Let the words modulate the features. Without it they never change the map."""
+    memory: Literal["lstm", "gru", "conv3d", "none"] = "lstm"
+    """ConvLSTM, ConvGRU or a causal 3-D convolution."""
+    memory_widths: tuple[PositiveInt, ...] = (48,)
+    """Channels of each memory layer."""
+    cue_dropout: Share = 0.08
+    """Chance that a training window loses its pose, its flow or its text."""
+    choice: Literal["overlap", "mean"] = "overlap"
+    """`mean` is Eq. 13. `overlap` is the IoU of box and map, and may answer `unknown`."""
+
+
+class ObjectsLoss(Section):
+    overlap: NonNegativeFloat = 1
+    """Weight of the Dice loss (Eq. 9)."""
+    pixel: NonNegativeFloat = 1
+    """Weight of the area-weighted cross entropy (Eq. 10)."""
+    vae: NonNegativeFloat = 0.1
+    """Weight of the VAE's loss (Eq. 11)."""
+    kl: NonNegativeFloat = 0.1
+    """Weight of the KL term inside the VAE's loss."""
+    classification: NonNegativeFloat = 0.3
+    """Weight of the sub-task's cross entropy (Eq. 12)."""
+    candidates: NonNegativeFloat = 1
+    """Weight of the cross entropy over the candidate boxes."""
+
+
+class ObjectsConfig(Config):
+    problem: Literal["objects"] = "objects"
+    data: ObjectsData = ObjectsData()
+    model: ObjectsModel = ObjectsModel()
+    loss: ObjectsLoss = ObjectsLoss()

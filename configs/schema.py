@@ -1,0 +1,99 @@
+"""The settings that both problems share. Each docstring is the key's entry in the manual."""
+
+from typing import Annotated, Literal
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+)
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Side = Annotated[int, Field(ge=32, le=2048, multiple_of=32)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+
+class DataConfig(Section):
+    size: tuple[Side, Side] = (224, 224)
+    """`[height, width]` that frames are squashed to; multiples of 32."""
+    fps: Annotated[float, Field(gt=0, le=1000)] = 10
+    """Frames a second that the model sees. Slower media keep every frame."""
+    clip_length: Annotated[int, Field(ge=1, le=256)] = 8
+    """Frames in a training window; cut to the longest clip."""
+
+
+class AugmentConfig(Section):
+    zoom: Annotated[float, Field(ge=0, le=0.5)] = 0.1
+    """Largest change of scale and position, as a share of the frame. Flat media only."""
+    light: Share = 0.15
+    """Largest change of brightness and contrast. Hue is kept, since words name colours."""
+    mirror: bool = False
+    """Mirror half of the windows. Leave it off if any text says left or right."""
+
+
+class ModelConfig(Section):
+    backbone: Literal["resnet18"] = "resnet18"
+    """The ImageNet network that reads the frames."""
+    backbone_weights: str = "imagenet"
+    """`imagenet`, `random`, a hub name, or a folder with `model.safetensors`."""
+    frozen_stages: Annotated[int, Field(ge=0, le=5)] = 3
+    """How many of the backbone's stages keep their weights."""
+    text_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    """A BERT model: a hub name or a folder."""
+    width: Annotated[int, Field(ge=8, le=2048, multiple_of=8)] = 96
+    """Channels of the features after the backbone."""
+    carry_state: bool = True
+    """Keep the memory through a whole video, instead of clearing it every `data.clip_length`."""
+
+
+class TrainConfig(Section):
+    steps: PositiveInt | None = None
+    """Optimiser steps. Overrides `train.epochs`."""
+    epochs: PositiveFloat | None = None
+    """Passes over the training frames. Overrides `train.frames`."""
+    frames: tuple[PositiveInt, PositiveInt] = (12_000, 24_000)
+    """Without steps or epochs: the fewest and the most frames to train on, aiming at one pass.
+    Accelerators have no upper limit and aim at ten passes."""
+    batch_size: PositiveInt | None = None
+    """Clips a step, over all devices. Unset: enough for `train.batch_frames`."""
+    batch_frames: PositiveInt = 32
+    """Frames a step, where `train.batch_size` is unset."""
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    """Decides the initial weights, the batches and all noise."""
+    optimizer: Literal["adam", "muon", "sgd"] = "muon"
+    """`muon` orthogonalises the updates of matrices; `sgd` has Nesterov momentum 0.9."""
+    learning_rate: PositiveFloat = 3e-3
+    """The peak rate."""
+    warmup: Share = 0.05
+    """Share of the steps over which the rate rises."""
+    decay: Share = 0.5
+    """Share of the steps over which the rate falls linearly to zero."""
+    weight_decay: NonNegativeFloat = 0
+    """L2 penalty on the trained weights."""
+    clip_norm: NonNegativeFloat = 1
+    """Largest gradient norm; 0 for no limit."""
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    """Of the layers' arithmetic. `auto`: float32 on a CPU, else bfloat16."""
+    log_every: PositiveInt = 10
+    """Steps between lines of `metrics.jsonl`."""
+    eval_every: NonNegativeInt | None = None
+    """Steps between validations; 0 for the last step only. Unset: a third of the run."""
+    checkpoint_every: PositiveInt = 100
+    """Steps between checkpoints. Every validation saves one too."""
+
+
+class Config(Section):
+    problem: str
+    data: DataConfig = DataConfig()
+    augment: AugmentConfig = AugmentConfig()
+    model: ModelConfig = ModelConfig()
+    train: TrainConfig = TrainConfig()

@@ -1,0 +1,1 @@
+"""TFRecords and tf.data batching. The only package that imports TensorFlow."""

@@ -1,0 +1,95 @@
+"""Records to NumPy: shuffled, augmented batches for training, and whole tracks for validation."""
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from tdattn_jax.backbones.sentences import Sentences
+from tdattn_jax.core.types import Arrays, Kind
+from tdattn_jax.data.clip import Clip
+from tdattn_jax.input_pipeline.augmentation import augment, draw_view
+from tdattn_jax.input_pipeline.features import Features
+from tdattn_jax.input_pipeline.quiet import tf
+from tdattn_jax.input_pipeline.records import StoredTrack
+from tdattn_jax.input_pipeline.windows import Windows
+from tdattn_jax.problem import Problem, Track
+
+
+def windows_of(problem: Problem, tracks: Sequence[StoredTrack]) -> Windows:
+    labelled = [track.index["labelled"] for track in tracks]
+    return Windows(labelled, problem.config.data.clip_length, problem.config.train.seed)
+
+
+def training_batches(
+    problem: Problem, tracks: Sequence[StoredTrack], sentences: Sentences, steps: range
+) -> Iterator[Arrays]:
+    """A batch of arrays [clip, frame, ...] for each step."""
+    config, features, windows = (
+        problem.config,
+        Features(problem.fields),
+        windows_of(problem, tracks),
+    )
+    clips, length = config.train.batch_size, config.data.clip_length
+    failures: list[Exception] = []
+
+    def read() -> Iterator[tuple[Any, ...]]:
+        try:
+            for step in steps:
+                records, views, real = [], [], []
+                for window in (windows[step * clips + slot] for slot in range(clips)):
+                    records += tracks[window.track].read(window.frames)
+                    views += [draw_view(config.augment, problem.wraps, window.rng)] * length
+                    real += list(window.real)
+                yield np.array(records, object), np.array(views), np.array(real)
+        except Exception as error:  # TensorFlow would bury it in an error of its own.
+            failures.append(error)
+
+    def decode(record: Any, view: Any, real: Any) -> Arrays:
+        example = features.tfds.deserialize_example(record)
+        return augment(example, view, features.fields, problem.wraps) | {"real": real}
+
+    signature = (
+        tf.TensorSpec([None], tf.string),
+        tf.TensorSpec([None, 7], tf.float32),
+        tf.TensorSpec([None], tf.bool),
+    )
+    dataset = (
+        tf.data.Dataset.from_generator(read, output_signature=signature)
+        .unbatch()
+        .map(tf.autograph.experimental.do_not_convert(decode), tf.data.AUTOTUNE, deterministic=True)
+        .batch(clips * length)
+        .prefetch(2)
+    )
+    texts = [name for name, field in features.fields.items() if field.kind is Kind.TEXT]
+    for flat in dataset.as_numpy_iterator():
+        flat |= {name: sentences([text.decode() for text in flat[name]]) for name in texts}
+        batch = {
+            name: value.reshape(clips, length, *value.shape[1:]) for name, value in flat.items()
+        }
+        yield batch | {"fresh": np.zeros((clips, length), bool)}
+    if failures:
+        raise failures[0]
+
+
+class TrackReader:
+    """Whole tracks, as `Problem.tracks` gave them."""
+
+    def __init__(self, features: Features, tracks: Sequence[StoredTrack]) -> None:
+        self._features, self._tracks = features, tracks
+
+    def __iter__(self) -> Iterator[tuple[Clip, Track]]:
+        return ((track.clip, self._examples(track)) for track in self._tracks)
+
+    def _examples(self, track: StoredTrack) -> Track:
+        for frame in range(len(track.index)):
+            decoded = self._decode(tf.constant(track.read([frame])[0]))
+            yield {
+                name: value.numpy().decode() if value.dtype == tf.string else value.numpy()
+                for name, value in decoded.items()
+            }
+
+    @functools.cached_property
+    def _decode(self) -> Callable[[Any], Arrays]:
+        return tf.function(self._features.tfds.deserialize_example, autograph=False)

@@ -1,0 +1,22 @@
+"""TensorFlow and TFDS, imported silently, offline, and with accelerators left to JAX."""
+
+import os
+
+from tdattn_jax.core.errors import UserError
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+os.environ.setdefault("TFDS_DISABLE_GCS", "1")
+
+try:
+    import tensorflow as tf
+    import tensorflow_datasets as tfds
+except ModuleNotFoundError as error:
+    raise UserError(
+        f"Training needs {error.name}. Install the extra: pip install '.[train]' in the checkout."
+    ) from None
+
+tf.config.set_visible_devices([], "GPU")
+tfds.core.utils.gcs_utils._is_gcs_disabled = True
+
+__all__ = ["tf", "tfds"]

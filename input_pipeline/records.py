@@ -1,0 +1,156 @@
+"""A data folder's frames as TFRecords: a cache that TFDS opens and that can be read anywhere.
+
+Each shard holds whole clips, a frame to a record, and has an index of byte offsets beside it. The
+index is written last, so a shard that has one is complete.
+"""
+
+import contextlib
+import hashlib
+import io
+import json
+import shutil
+import zlib
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from tdattn_jax.core.errors import UserError
+from tdattn_jax.core.files import atomic_file
+from tdattn_jax.core.terminal import log, track
+from tdattn_jax.data.clip import Clip
+from tdattn_jax.data.folder import DataFolder
+from tdattn_jax.input_pipeline.features import Features
+from tdattn_jax.input_pipeline.quiet import tf, tfds
+from tdattn_jax.problem import Problem
+
+_VERSION = 1
+"""Raise it whenever the same data would give other records."""
+_SPLITS = ("train", "val")
+_SHARD_FRAMES = 512
+_HEADER, _FOOTER = 12, 4
+"""The bytes that the TFRecord format puts around each record."""
+_INDEX = np.dtype(
+    [("clip", "i4"), ("track", "i4"), ("offset", "i8"), ("size", "i4"), ("crc", "u4"), ("labelled", "?")]
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Shard:
+    path: Path
+    clips: Sequence[Clip]
+
+    @property
+    def index_path(self) -> Path:
+        return self.path.parent / "index" / f"{self.path.name.replace('tfrecord-', '')}.npy"
+
+
+@dataclass(frozen=True)
+class StoredTrack:
+    clip: Clip
+    path: Path
+    index: np.ndarray
+
+    def read(self, frames: Sequence[int] | np.ndarray) -> list[bytes]:
+        records = []
+        with self.path.open("rb") as file:
+            for entry in self.index[frames]:
+                file.seek(entry["offset"])
+                records.append(file.read(entry["size"]))
+                if zlib.crc32(records[-1]) != entry["crc"]:
+                    raise UserError(f"{self.path} is damaged. Delete it, and it will be rebuilt.")
+        return records
+
+
+class Records:
+    def __init__(self, problem: Problem, folder: DataFolder, root: Path | None = None) -> None:
+        self._problem, self.features = problem, Features(problem.fields)
+        self.path = (root or folder.root / "records") / _fingerprint(problem, folder)
+        self._shards = {split: self._divide(folder.split(split), split) for split in _SPLITS}
+
+    def write(self, workers: int, part: tuple[int, int] = (0, 1)) -> None:
+        """Writes the missing shards of part I of N, counted from 0."""
+        shards = [shard for split in self._shards.values() for shard in split]
+        missing = [shard for shard in shards[part[0] :: part[1]] if not _complete(shard)]
+        if missing:
+            log(f"Preparing {sum(len(shard.clips) for shard in missing)} clips in {self.path}")
+        pool = ThreadPoolExecutor(workers)
+        try:
+            list(track(pool.map(self._write_shard, missing), "Preparing", len(missing)))
+        except UserError:  # Mending the data changes the fingerprint, so these are of no more use.
+            pool.shutdown(cancel_futures=True)
+            shutil.rmtree(self.path, ignore_errors=True)
+            with contextlib.suppress(OSError):
+                self.path.parent.rmdir()
+            raise
+        finally:
+            pool.shutdown(cancel_futures=True)
+        if all(map(_complete, shards)) and not (self.path / "dataset_info.json").exists():
+            self._write_metadata()
+
+    def tracks(self, split: str) -> Iterator[StoredTrack]:
+        for shard in self._shards[split]:
+            index = np.load(shard.index_path)
+            for entries in np.split(index, np.flatnonzero(np.diff(index["track"])) + 1):
+                if entries["labelled"].any():
+                    yield StoredTrack(shard.clips[entries["clip"][0]], shard.path, entries)
+
+    def _divide(self, clips: Sequence[Clip], split: str) -> list[Shard]:
+        groups: list[list[Clip]] = []
+        frames = _SHARD_FRAMES
+        for clip in clips:
+            if frames >= _SHARD_FRAMES:
+                groups, frames = [*groups, []], 0
+            groups[-1].append(clip)
+            frames += max(8, clip.sampled_frames(self._problem.config.data.fps))
+        return [
+            Shard(self.path / f"tdattn-{split}.tfrecord-{n:05d}-of-{len(groups):05d}", group)
+            for n, group in enumerate(groups)
+        ]
+
+    def _write_shard(self, shard: Shard) -> None:
+        tracks = ((n, t) for n, clip in enumerate(shard.clips) for t in self._problem.tracks(clip))
+        entries, offset = [], _HEADER
+        with atomic_file(shard.path) as draft, tf.io.TFRecordWriter(str(draft)) as writer:
+            for number, (clip, examples) in enumerate(tracks):
+                for example in examples:
+                    record = self.features.serialise(example)
+                    writer.write(record)
+                    size, crc = len(record), zlib.crc32(record)
+                    entries.append((clip, number, offset, size, crc, example["labelled"]))
+                    offset += size + _FOOTER + _HEADER
+        with atomic_file(shard.index_path) as draft:
+            np.save(draft, np.array(entries, _INDEX))
+
+    def _write_metadata(self) -> None:
+        splits = [
+            tfds.core.SplitInfo(
+                name,
+                shard_lengths=[len(np.load(shard.index_path)) for shard in shards],
+                num_bytes=sum(shard.path.stat().st_size for shard in shards),
+            )
+            for name, shards in self._shards.items()
+            if shards
+        ]
+        with contextlib.redirect_stdout(io.StringIO()):
+            tfds.folder_dataset.write_metadata(
+                data_dir=self.path,
+                features=self.features.tfds,
+                split_infos=splits,
+                version="1.0.0",
+                check_data=False,
+            )
+
+
+def _complete(shard: Shard) -> bool:
+    return shard.path.exists() and shard.index_path.exists()
+
+
+def _fingerprint(problem: Problem, folder: DataFolder) -> str:
+    """Changes with the tables, the media and every setting that shapes a record."""
+    touched = [file.stat().st_mtime_ns for clip in folder.clips for file in folder.files(clip)]
+    settings = problem.config.data.model_dump(mode="json", exclude={"clip_length"})
+    described = json.dumps([_VERSION, folder.identity, touched, settings, problem.facts])
+    return f"{problem.config.problem}-{hashlib.sha256(described.encode()).hexdigest()[:16]}"

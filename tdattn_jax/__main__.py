@@ -1,0 +1,3 @@
+from tdattn_jax.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Pretrained networks in Flax, and their hub weights."""

@@ -1,0 +1,136 @@
+"""Sentence vectors from a frozen BERT, standardised for the network."""
+
+import functools
+import json
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+from jaxtyping import Float
+from pydantic import BaseModel
+
+from tdattn_jax.backbones.bert import Bert, BertConfig
+from tdattn_jax.backbones.hub import from_torch, model_folder, read_tensors
+from tdattn_jax.core.errors import UserError
+from tdattn_jax.core.text_files import read_text
+from tdattn_jax.core.types import Tree
+
+_BATCH = 8
+_SHORTEST_PADDING = 32
+
+
+class SentenceEncoder:
+    """The mean of BERT's last layer over a text's tokens. Nothing loads before the first text."""
+
+    def __init__(self, name: str, revision: str | None, option: str) -> None:
+        self._source = (name, option, revision)
+
+    @functools.cached_property
+    def folder(self) -> Path:
+        return model_folder(*self._source)
+
+    @property
+    def revision(self) -> str | None:
+        """The hub commit, or None for a local folder."""
+        return self.folder.name if self.folder.parent.name == "snapshots" else None
+
+    @functools.cached_property
+    def config(self) -> BertConfig:
+        values = json.loads(read_text(self.folder / "config.json"))
+        if values.get("model_type") != "bert" or values.get("hidden_act") != "gelu":
+            raise UserError(f"{self._source[0]} is not a BERT. Name one with {self._source[1]}.")
+        return BertConfig.model_validate(values)
+
+    def __call__(self, texts: Sequence[str]) -> Float[np.ndarray, "n d"]:
+        limit = self.config.max_position_embeddings
+        tokenised = self._tokenizer(list(texts))["input_ids"]
+        vectors = np.empty((len(texts), self.config.hidden_size), np.float32)
+        for start in range(0, len(texts), _BATCH):
+            batch = tokenised[start : start + _BATCH]
+            if (longest := max(map(len, batch))) > limit:
+                text = texts[start + [len(ids) for ids in batch].index(longest)]
+                raise UserError(f"The text '{text[:40]}…' is over {limit} tokens. Shorten it.")
+            # A few fixed shapes, so that a new text needs no new compilation.
+            length = min(limit, max(_SHORTEST_PADDING, 1 << (longest - 1).bit_length()))
+            tokens, mask = np.zeros((_BATCH, length), np.int32), np.zeros((_BATCH, length), bool)
+            for row, ids in enumerate(batch):
+                tokens[row, : len(ids)], mask[row, : len(ids)] = ids, True
+            pooled = _mean_of_tokens(self.config, self._variables, tokens, mask)
+            vectors[start : start + _BATCH] = np.asarray(pooled)[: len(batch)]
+        return vectors
+
+    @functools.cached_property
+    def _tokenizer(self) -> Any:
+        from transformers import BertTokenizer
+
+        return BertTokenizer.from_pretrained(self.folder)
+
+    @functools.cached_property
+    def _variables(self) -> Tree:
+        def modern(name: str) -> str:
+            name = re.sub(r"\.gamma$", ".weight", re.sub(r"\.beta$", ".bias", name))
+            return name.removeprefix("bert.")
+
+        tensors = {modern(name): tensor for name, tensor in read_tensors(self.folder).items()}
+        example = np.zeros((1, 1), np.int32), np.ones((1, 1), bool)
+        template = jax.eval_shape(lambda: Bert(self.config).init(jax.random.key(0), *example))
+        return jax.device_put(from_torch(template, tensors, r"^cls\.|^pooler\.|position_ids"))
+
+
+@functools.partial(jax.jit, static_argnums=0)
+def _mean_of_tokens(config: BertConfig, variables: Tree, tokens: Any, mask: Any) -> jax.Array:
+    with jax.default_matmul_precision("highest"):  # The same vector on every kind of device.
+        states: Any = Bert(config).apply(variables, tokens, mask)
+    return (states * mask[..., None]).sum(1) / mask.sum(1, keepdims=True).clip(1)
+
+
+class TextStatistics(BaseModel, frozen=True):
+    """Where a run's training texts lie among all sentences."""
+
+    revision: str | None
+    mean: list[float]
+    scale: float
+    """The root mean square of their deviation from the mean, over all dimensions."""
+    reach: float
+    """The largest such deviation of any one of them."""
+
+
+class Sentences:
+    """Standardised vectors, each computed once. Empty text is the zero vector: no information."""
+
+    def __init__(self, encoder: SentenceEncoder, statistics: TextStatistics) -> None:
+        self.encoder, self.statistics = encoder, statistics
+        self._mean = np.array(statistics.mean, np.float32)
+        self._known = {"": np.zeros_like(self._mean)}
+
+    @classmethod
+    def fit(cls, encoder: SentenceEncoder, texts: Iterable[str]) -> "Sentences":
+        distinct = sorted(set(texts) - {""})
+        raw = encoder(distinct) if distinct else np.zeros((1, encoder.config.hidden_size))
+        deviation = np.sqrt(np.square(raw - raw.mean(0)).mean(1))
+        statistics = TextStatistics(
+            revision=encoder.revision,
+            mean=raw.mean(0).tolist(),
+            scale=max(float(np.sqrt(np.square(deviation).mean())), 1e-3),
+            reach=float(deviation.max()),
+        )
+        sentences = cls(encoder, statistics)
+        sentences._remember(distinct, raw)
+        return sentences
+
+    def __call__(self, texts: Any) -> Float[np.ndarray, "*texts d"]:
+        """`texts` is one string, or nested sequences of them."""
+        array = np.asarray(texts, object)
+        if new := sorted(set(array.flat) - self._known.keys()):
+            self._remember(new, self.encoder(new))
+        return np.stack([self._known[text] for text in array.flat]).reshape(*array.shape, -1)
+
+    def _remember(self, texts: Sequence[str], raw: Float[np.ndarray, "n d"]) -> None:
+        deviation = raw - self._mean
+        size = np.sqrt(np.square(deviation).mean(1, keepdims=True)).clip(1e-12)
+        # A text unlike any in training is pulled in to where the network has been.
+        vectors = deviation * np.minimum(1, self.statistics.reach / size) / self.statistics.scale
+        self._known.update(zip(texts, vectors, strict=False))

@@ -1,0 +1,1 @@
+"""The `tdattn` command. Commands import their work lazily, so that `--help` is instant."""

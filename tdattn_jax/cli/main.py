@@ -1,0 +1,38 @@
+"""The entry point: the commands, and how their errors reach the user."""
+
+import sys
+
+import typer
+
+from tdattn_jax.cli import check, evaluate, import_, predict, prepare, synth, train
+from tdattn_jax.cli.process import set_up_process
+from tdattn_jax.core.errors import UserError
+
+app = typer.Typer(
+    help="Predicts where human attention goes, given what the person is trying to do.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command("synth")(synth.synth)
+app.command("import")(import_.import_)
+app.command("check")(check.check)
+app.command("prepare")(prepare.prepare)
+app.command("train")(train.train)
+app.command("eval")(evaluate.evaluate)
+app.command("predict")(predict.predict)
+
+
+def main() -> None:
+    set_up_process()
+    try:
+        app(prog_name="tdattn")
+    except UserError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:
+        print(
+            f"error: {error}. Check the path, its permissions and the free space.", file=sys.stderr
+        )
+        sys.exit(2)

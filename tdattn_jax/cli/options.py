@@ -1,0 +1,21 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Preset = Annotated[str, Argument(help="A preset's name, or a TOML file that extends one.")]
+RunFolder = Annotated[Path, Argument(help="A run folder.")]
+NewData = Annotated[Path, Argument(help="The data folder to make.")]
+Data = Annotated[Path, Option(help="The data folder.")]
+Out = Annotated[Path, Option(help="The folder to write to.")]
+Split = Annotated[str, Option(help="train, val or test.")]
+Settings = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Override a config key.")
+]
+RecordsRoot = Annotated[Path | None, Option(help="Where records are kept. [default: DATA/records]")]
+DeviceCount = Annotated[int | None, Option(min=1, help="Use only this many devices.")]
+TextEncoder = Annotated[
+    str | None, Option(metavar="FOLDER", help="A local copy of the run's text encoder.")
+]

@@ -1,0 +1,1 @@
+"""Errors, array types, geometry and safe file writing."""

@@ -1,0 +1,1 @@
+"""The data folder: its tables, their validation and their splits."""

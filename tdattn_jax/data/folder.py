@@ -1,0 +1,153 @@
+"""Opening a data folder: every table read, checked against the media, and divided by clip."""
+
+import functools
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from tdattn_jax.core.errors import UserError, suggestion
+from tdattn_jax.data.clip import PROJECTIONS, SPLITS, Clip
+from tdattn_jax.data.label_tables import LABEL_TABLES
+from tdattn_jax.data.splits import assign_splits
+from tdattn_jax.data.tables import Column, Faults, Table, keyword, read_table
+from tdattn_jax.media import pictures
+from tdattn_jax.media.frames import probe
+
+SYNTHETIC_MARK = "SYNTHETIC.txt"
+
+_CLIP_COLUMNS = (
+    Column("clip"),
+    Column("media"),
+    Column("text", blanks=True),
+    Column("split", optional=True),
+    Column("subject", optional=True),
+    Column("fps", "number", optional=True),
+    Column("projection", optional=True),
+)
+_SPLIT_SPELLINGS = {"training": "train", "validation": "val", "valid": "val", "testing": "test"}
+
+
+@dataclass(frozen=True)
+class DataFolder:
+    root: Path
+    clips: tuple[Clip, ...]
+    """In the order of their names."""
+
+    @classmethod
+    def open(cls, root: Path, earlier_splits: Mapping[str, str] | None = None) -> "DataFolder":
+        """Raises one error that lists everything wrong with the folder."""
+        if not (path := _find_table(root, "clips")):
+            raise UserError(
+                f"{root} has no clips.csv. Name a data folder, or make one with "
+                "'tdattn synth' or 'tdattn import'."
+            )
+        faults = Faults()
+        listing = read_table(path, _CLIP_COLUMNS, faults)
+        clips = _clips(listing, root)
+        media = {clip.name: clip.info for clip in clips}
+        tables: dict[str, dict[str, pd.DataFrame]] = {name: {} for name in media}
+        for name, kind in LABEL_TABLES.items():
+            with faults.collect():
+                if path := _find_table(root, name):
+                    table = kind.read(path, faults)
+                    _refuse_unlisted(table, listing)
+                    for clip, rows in kind.by_clip(table, media).items():
+                        tables[clip][name] = rows
+        faults.raise_any()
+        if not any(clip.split for clip in clips):
+            splits = assign_splits(clips, earlier_splits or {})
+            clips = [replace(clip, split=splits[clip.name]) for clip in clips]
+        return cls(root, tuple(replace(clip, tables=tables[clip.name]) for clip in clips))
+
+    @property
+    def synthetic(self) -> bool:
+        return (self.root / SYNTHETIC_MARK).exists()
+
+    def split(self, name: str) -> list[Clip]:
+        return [clip for clip in self.clips if clip.split == name]
+
+    def require_split(self, name: str) -> list[Clip]:
+        if name not in SPLITS:
+            raise UserError(f"'{name}' is no split. {suggestion(name, SPLITS)}")
+        if not (clips := self.split(name)):
+            purpose = {"train": "training", "val": "validation", "test": "test"}[name]
+            raise UserError(
+                f"{self.root / 'clips.csv'} has no {purpose} clips. "
+                f"Set the split column to '{name}' in some rows."
+            )
+        return clips
+
+    @functools.cached_property
+    def identity(self) -> str:
+        """A hash of what the tables say. It survives copying, re-saving and reordering."""
+        described = [
+            [clip.name, clip.text, clip.split, clip.fps, clip.projection, vars(clip.info)]
+            + [file.stat().st_size for file in self.files(clip)]
+            + [
+                f"{name} {pd.util.hash_pandas_object(rows, index=False).sum()}"
+                for name, rows in clip.tables.items()
+            ]
+            for clip in self.clips
+        ]
+        return hashlib.sha256(json.dumps(described).encode()).hexdigest()
+
+    def files(self, clip: Clip) -> list[Path]:
+        """Every file, besides the tables, that a clip's examples are made from."""
+        return pictures.in_folder(clip.media) if clip.media.is_dir() else [clip.media]
+
+
+def located(root: Path, written: str) -> Path:
+    """A path as a table gives it: absolute or relative, with either kind of slash."""
+    return root / Path(written.replace("\\", "/"))
+
+
+def _find_table(root: Path, name: str) -> Path | None:
+    names = {f"{name}.{suffix}" for suffix in ("csv", "tsv")}
+    found = sorted(path for path in root.glob("*") if path.name.lower() in names)
+    if len(found) > 1:
+        raise UserError(f"{root} has both {found[0].name} and {found[1].name}. Keep one.")
+    return found[0] if found else None
+
+
+def _clips(table: Table, root: Path) -> list[Clip]:
+    """Those whose media can be read. The rest become faults."""
+    rows = table.rows
+    if rows.empty:
+        raise UserError(f"{table.path} lists no clips. Add a row for each video or picture.")
+    rows["split"] = rows["split"].map(keyword).replace(_SPLIT_SPELLINGS)
+    rows["projection"] = rows["projection"].map(keyword).replace("", "flat")
+    table.refuse(
+        rows["clip"].duplicated(),
+        lambda row: f"the clip '{row['clip']}' is listed twice. Give each row its own name.",
+    )
+    table.refuse(
+        ~rows["split"].isin(SPLITS) & (rows["split"] != "").any(),
+        lambda row: f"split is '{row['split']}'. Write train, val or test, or drop the column.",
+    )
+    table.refuse(
+        ~rows["projection"].isin(PROJECTIONS),
+        lambda row: f"projection is '{row['projection']}'. Write flat or equirectangular.",
+    )
+    table.refuse(rows["fps"] <= 0, lambda _: "fps is not above 0. Give the frame rate.")
+    probed, clips = functools.cache(probe), []
+    for number, row in rows.to_dict("index").items():
+        name, media, fps = row.pop("clip"), located(root, row.pop("media")), row.pop("fps")
+        fps = fps if fps > 0 else None
+        given = {key: row.pop(key) for key in ("text", "projection", "split", "subject")}
+        with table.faults.collect(f"{table.path}, row {number}: "):
+            clips.append(Clip(name, media, fps=fps, groups=row, info=probed(media, fps), **given))
+    return sorted(clips, key=lambda clip: clip.name)
+
+
+def _refuse_unlisted(table: Table, listing: Table) -> None:
+    table.refuse(
+        ~table.rows["clip"].isin(listing.rows["clip"]),
+        lambda row: (
+            f"the clip '{row['clip']}' is not in {listing.path.name}. "
+            "Add it there, or correct its name."
+        ),
+    )

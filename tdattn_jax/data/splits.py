@@ -1,0 +1,38 @@
+"""Dividing clips into train, val and test where the user has not."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+
+from scipy.cluster.hierarchy import DisjointSet
+
+from tdattn_jax.data.clip import Clip
+
+_HELD_OUT = 0.15
+
+
+def related(clips: Sequence[Clip]) -> list[list[str]]:
+    """The names of clips, in sets that share no subject and no media file with each other."""
+    sets = DisjointSet(clip.name for clip in clips)
+    first_with: dict[object, str] = {}
+    for clip in clips:
+        for shared in filter(None, (clip.media.resolve(), clip.subject.casefold())):
+            sets.merge(clip.name, first_with.setdefault(shared, clip.name))
+    return [sorted(names) for names in sets.subsets()]
+
+
+def assign_splits(clips: Sequence[Clip], earlier: Mapping[str, str]) -> dict[str, str]:
+    """About 70, 15 and 15% of the related sets, shuffled by a hash of their names.
+
+    A set with a clip in `earlier` stays on that side, so that a run is never tested on clips that
+    it was trained on, however the folder has changed since.
+    """
+    sets = sorted(related(clips), key=lambda names: hashlib.sha256(names[0].encode()).digest())
+    held_out = max(1, round(_HELD_OUT * len(sets)))
+    sides = ["test"] * held_out * (len(sets) > 1) + ["val"] * held_out * (len(sets) > 2)
+    sides += ["train"] * (len(sets) - len(sides))
+    splits = {}
+    for names, side in zip(sets, sides, strict=True):
+        before = {earlier[name] for name in names if name in earlier}
+        side = next((kept for kept in ("train", "val", "test") if kept in before), side)
+        splits |= dict.fromkeys(names, side)
+    return splits

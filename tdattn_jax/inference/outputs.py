@@ -1,0 +1,76 @@
+"""One clip's folder of predictions: tables, maps and the overlay."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tdattn_jax.core.errors import UserError
+from tdattn_jax.core.files import results_folder, safe_name
+from tdattn_jax.core.terminal import track
+from tdattn_jax.core.threads import ahead
+from tdattn_jax.data.clip import Clip
+from tdattn_jax.data.tables import table_writer
+from tdattn_jax.inference.model import Model
+from tdattn_jax.media.pictures import write_picture
+from tdattn_jax.media.video import VideoWriter
+
+
+def write_predictions(model: Model, clip: Clip, out: Path, maps: bool, overlay: bool) -> Path:
+    """If the media breaks off midway, the frames before it are written and then the error raised."""
+    problem, path = model.runner.problem, out / safe_name(clip.name)
+    broken: list[UserError] = []
+
+    def results() -> Iterator[Any]:
+        count = 0
+        try:
+            for seen, result in track(ahead(model.watch(clip), 8), clip.name):
+                for name, values in result.pictures.items() if maps else ():
+                    levels = np.rint(values * 65535).astype(np.uint16)
+                    write_picture(folder / "maps" / name / f"{result.frame:06d}.png", levels)
+                if overlay:
+                    film.add(problem.draw(seen, result), seen.frame.time_s)
+                count += 1
+                yield result
+        except UserError as error:
+            if not count:
+                raise
+            broken.append(error)
+
+    with results_folder(path) as folder, ExitStack() as files:
+        film = files.enter_context(closing(_Overlay(folder, problem.config.data.fps)))
+        writers = {
+            name: files.enter_context(table_writer(folder / f"{name}.csv", header, True))
+            for name, header in problem.tables.items()
+        }
+        for table, row in problem.tabulate(results()):
+            writers[table](row)
+    if broken:
+        raise UserError(f"{broken[0]} The results up to there are in {path}.")
+    return path
+
+
+class _Overlay:
+    """`overlay.png` for one frame, `overlay.mp4` for more."""
+
+    def __init__(self, folder: Path, fps: float) -> None:
+        self._folder, self._fps = folder, fps
+        self._first: tuple[np.ndarray, float] | None = None
+        self._video: VideoWriter | None = None
+
+    def add(self, pixels: np.ndarray, time_s: float) -> None:
+        if self._first is None:
+            self._first = pixels, time_s
+            return
+        if self._video is None:
+            self._video = VideoWriter(self._folder / "overlay.mp4", self._fps)
+            self._video.write(*self._first)
+        self._video.write(pixels, time_s)
+
+    def close(self) -> None:
+        if self._video:
+            self._video.close()
+        elif self._first:
+            write_picture(self._folder / "overlay.png", self._first[0])

@@ -1,0 +1,87 @@
+"""Running a network over frames, a fixed number at a time, with its state carried between calls."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from tdattn_jax.backbones.sentences import Sentences
+from tdattn_jax.core.types import Arrays, Kind, Tree
+from tdattn_jax.layers.mode import Mode
+from tdattn_jax.problem import Problem
+
+Placed = tuple[int, Arrays]
+"""A frame's place in its track, from 0, and its inputs."""
+
+
+def mode_for(problem: Problem, training: bool = False, axis: str | None = None) -> Mode:
+    """A run that was trained in bfloat16 still predicts in float32 on a CPU."""
+    cpu = jax.default_backend() == "cpu"
+    half = problem.config.train.precision == "bfloat16" and (training or not cpu)
+    return Mode(training, jnp.bfloat16 if half else jnp.float32, cpu, problem.wraps, axis)
+
+
+def blank_batch(problem: Problem, text_size: int, lanes: int, length: int) -> Arrays:
+    """Zeros for every input of the network: padding, until frames are filled in."""
+    batch = {name: np.zeros((lanes, length), bool) for name in ("fresh", "real")}
+    for name in problem.inputs:
+        field = problem.fields[name]
+        shape = (text_size,) if field.kind is Kind.TEXT else field.shape
+        batch[name] = np.zeros((lanes, length, *shape), field.dtype)
+    return batch
+
+
+class Runner:
+    """`compile_` takes a function of (variables, batch, state), the last two divided by lane."""
+
+    def __init__(
+        self, problem: Problem, sentences: Sentences, compile_: Callable[..., Any] = jax.jit
+    ) -> None:
+        self.problem, self._sentences = problem, sentences
+        network = problem.network(mode_for(problem))
+
+        def forward(variables: Tree, batch: Arrays, state: Tree) -> tuple[Arrays, Tree]:
+            outputs, state = network.apply(variables, batch, state)
+            return problem.present(outputs), state
+
+        self.forward, self._compiled = forward, compile_(forward)
+        self._state_shapes: Tree = None
+
+    def __call__(
+        self, variables: Tree, lanes: Sequence[Sequence[Placed]], length: int, state: Tree = None
+    ) -> tuple[list[list[Arrays]], Tree]:
+        """Each lane's outputs, and the state after them. A lane has at most `length` frames."""
+        config = self.problem.config
+        batch = self._blank(len(lanes), length)
+        for lane, frames in enumerate(lanes):
+            for time, (place, inputs) in enumerate(frames):
+                since_reset = place if config.model.carry_state else place % config.data.clip_length
+                batch["fresh"][lane, time], batch["real"][lane, time] = since_reset == 0, True
+                for name in self.problem.inputs:
+                    value = inputs[name]
+                    batch[name][lane, time] = (
+                        self._sentences(value) if isinstance(value, str) else value
+                    )
+        if state is None:
+            state = self.empty_state(variables, len(lanes))
+        outputs, state = self._compiled(variables, batch, state)
+        outputs = jax.device_get(outputs)
+        return [
+            [
+                {name: value[lane, time] for name, value in outputs.items()}
+                for time in range(len(frames))
+            ]
+            for lane, frames in enumerate(lanes)
+        ], state
+
+    def empty_state(self, variables: Tree, lanes: int) -> Tree:
+        if self._state_shapes is None:
+            _, self._state_shapes = jax.eval_shape(self.forward, variables, self._blank(1, 1), None)
+        return jax.tree.map(lambda x: np.zeros((lanes, *x.shape[1:]), x.dtype), self._state_shapes)
+
+    @functools.cached_property
+    def _blank(self) -> Callable[[int, int], Arrays]:
+        return functools.partial(blank_batch, self.problem, len(self._sentences.statistics.mean))

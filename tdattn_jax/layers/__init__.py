@@ -1,0 +1,1 @@
+"""Flax layers that both problems share."""

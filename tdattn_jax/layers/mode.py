@@ -1,0 +1,20 @@
+"""How a network computes, as opposed to what it is. Every mode has the same parameters."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import jax.numpy as jnp
+
+
+@dataclass(frozen=True)
+class Mode:
+    training: bool = False
+    """Batch statistics and noise are on."""
+    dtype: Any = jnp.float32
+    """Of the arithmetic. Parameters, recurrent state and outputs stay float32."""
+    cpu: bool = False
+    """Use the forms of convolution and pooling that XLA runs fast on a CPU."""
+    wrap: bool = False
+    """The left and right edges meet, as in a 360° frame."""
+    axis: str | None = None
+    """The pmapped axis over which batch statistics are shared."""

@@ -1,0 +1,114 @@
+"""Memory over frames: ConvLSTM, ConvGRU and a causal 3-D convolution."""
+
+from typing import ClassVar
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float
+
+from tdattn_jax.core.types import Tree
+from tdattn_jax.layers.convolution import Conv
+from tdattn_jax.layers.mode import Mode
+
+
+def scan_frames(
+    cell: nn.Module, state: Tree, inputs: Tree, fresh: Bool[Array, "b t"], real: Bool[Array, "b t"]
+) -> tuple[Tree, Tree]:
+    """Runs `cell(state, input) -> (state, output)` along axis 1.
+
+    The state is zeroed before a `fresh` frame and passes unchanged over one that is not `real`,
+    so one lane can hold several clips, and padding.
+    """
+
+    def choose(flags: Array, chosen: Tree, other: Tree) -> Tree:
+        def leaf(a: Array, b: Array) -> Array:
+            return jnp.where(flags.reshape(-1, *[1] * (a.ndim - 1)), a, b).astype(b.dtype)
+
+        return jax.tree.map(leaf, chosen, other)
+
+    def step(cell: nn.Module, state: Tree, frame: Tree) -> tuple[Tree, Tree]:
+        x, fresh, real = frame
+        following, output = cell(choose(fresh, jax.tree.map(jnp.zeros_like, state), state), x)
+        return choose(real, following, state), output
+
+    scan = nn.scan(
+        step, variable_broadcast="params", split_rngs={"params": False}, in_axes=1, out_axes=1
+    )
+    return scan(cell, state, (inputs, fresh, real))
+
+
+class Cell(nn.Module):
+    """One time step. Its input is already convolved, to `gates` times its width."""
+
+    gates: ClassVar[int]
+    states: ClassVar[int]
+    mode: Mode
+
+    def recur(self, hidden: Array, gates: int, name: str) -> Array:
+        features = gates * hidden.shape[-1]
+        return Conv(features, 3, self.mode, use_bias=False, in_loop=True, name=name)(hidden)
+
+
+class LstmCell(Cell):
+    gates, states = 4, 2
+
+    @nn.compact
+    def __call__(self, state: tuple[Array, ...], x: Array) -> tuple[tuple[Array, ...], Array]:
+        hidden, cell = state
+        write, keep, show, new = jnp.split(x + self.recur(hidden, 4, "hidden"), 4, axis=-1)
+        cell = nn.sigmoid(keep) * cell + nn.sigmoid(write) * jnp.tanh(new)
+        hidden = nn.sigmoid(show) * jnp.tanh(cell)
+        return (hidden, cell), hidden
+
+
+class GruCell(Cell):
+    gates, states = 3, 1
+
+    @nn.compact
+    def __call__(self, state: tuple[Array, ...], x: Array) -> tuple[tuple[Array, ...], Array]:
+        (hidden,) = state
+        gates, new = jnp.split(x, [2 * hidden.shape[-1]], axis=-1)
+        reset, update = jnp.split(nn.sigmoid(gates + self.recur(hidden, 2, "hidden")), 2, axis=-1)
+        new = jnp.tanh(new + self.recur(reset * hidden, 1, "candidate"))
+        hidden = (1 - update) * hidden + update * new
+        return (hidden,), hidden
+
+
+class CausalConvCell(Cell):
+    """A 3×3×3 convolution over this frame and the two before; the state holds partial sums."""
+
+    gates, states = 3, 2
+
+    def __call__(self, state: tuple[Array, ...], x: Array) -> tuple[tuple[Array, ...], Array]:
+        due_now, due_next = state
+        now, following, last = jnp.split(x, 3, axis=-1)
+        return (due_next + following, last), nn.relu(due_now + now)
+
+
+CELLS: dict[str, type[Cell]] = {"lstm": LstmCell, "gru": GruCell, "conv3d": CausalConvCell}
+
+
+class Memory(nn.Module):
+    """One layer of memory. A state of None is an empty one."""
+
+    kind: str
+    width: int
+    mode: Mode
+
+    @nn.compact
+    def __call__(
+        self,
+        state: Tree,
+        x: Float[Array, "b t h w c"],
+        fresh: Bool[Array, "b t"],
+        real: Bool[Array, "b t"],
+    ) -> tuple[Tree, Float[Array, "b t h w width"]]:
+        cell = CELLS[self.kind](self.mode, name="cell")
+        lanes, _, height, width, _ = x.shape
+        if state is None:
+            state = (jnp.zeros((lanes, height, width, self.width)),) * cell.states
+        # The input's half of the convolution needs no loop: all frames go through it at once.
+        conv = Conv(cell.gates * self.width, 3, self.mode, name="input")
+        gates = conv(x.reshape(-1, *x.shape[2:])).reshape(*x.shape[:-1], -1)
+        return scan_frames(cell, state, gates, fresh, real)

@@ -1,0 +1,1 @@
+"""Reading, drawing on and writing videos and pictures."""

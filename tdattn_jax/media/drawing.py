@@ -1,0 +1,95 @@
+"""Marks on a frame. Positions are in the unit square; sizes follow the canvas."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from jaxtyping import Float, UInt8
+
+from tdattn_jax.core.skeleton import LIMBS, MIN_SCORE
+from tdattn_jax.media.pictures import resize
+
+Colour = tuple[int, int, int]
+Point = Sequence[float] | np.ndarray
+
+WHITE, INK, GREY = (255, 255, 255), (24, 24, 28), (190, 190, 190)
+PALETTE: tuple[Colour, ...] = ((0, 230, 140), (70, 180, 255), (255, 110, 210), (255, 215, 60))
+_FONT = cv2.FontFace("sans")
+_LEVELS = np.arange(256, dtype=np.uint8)[:, None]
+_HEAT = cv2.applyColorMap(96 + (_LEVELS * 0.56).astype(np.uint8), cv2.COLORMAP_INFERNO)[..., ::-1]
+
+
+class Canvas:
+    """A copy of a frame, scaled so that its longer side lies within `sides`."""
+
+    def __init__(self, rgb: UInt8[np.ndarray, "h w 3"], sides: tuple[int, int] = (640, 1280)):
+        longer = max(rgb.shape[:2])
+        height, width = (max(2, round(s * np.clip(longer, *sides) / longer)) for s in rgb.shape[:2])
+        self.pixels = resize(rgb, height, width)
+        self._stroke = max(1, round(max(height, width) / 640))
+        self._font_size = max(12, round(max(height, width) / 46))
+
+    def heat(self, values: Float[np.ndarray, "H W"], colour: Colour | None = None) -> None:
+        """Values from 0 (clear) to 1, in the heat palette or in one colour."""
+        height, width, _ = self.pixels.shape
+        levels = cv2.resize((values.clip(0, 1) * 255).astype(np.uint8), (width, height))
+        x, y, w, h = cv2.boundingRect(cv2.compare(levels, 3, cv2.CMP_GT))
+        if w and h:
+            levels, area = levels[y : y + h, x : x + w], self.pixels[y : y + h, x : x + w]
+            palette = _HEAT if colour is None else np.full_like(_HEAT, colour)
+            paint = cv2.applyColorMap(levels, np.ascontiguousarray(palette))
+            opacity = levels * np.float32(0.6 / 255)
+            area[:] = cv2.blendLinear(paint, area, opacity, 1 - opacity)
+
+    def line(self, start: Point, end: Point, colour: Colour, weight: int = 1) -> None:
+        ends = self._at(start), self._at(end)
+        cv2.line(self.pixels, *ends, colour, weight * self._stroke, cv2.LINE_AA)
+
+    def dot(self, centre: Point, colour: Colour) -> None:
+        for radius, fill in ((4, INK), (3, colour)):
+            cv2.circle(self.pixels, self._at(centre), radius * self._stroke, fill, -1, cv2.LINE_AA)
+
+    def box(self, box: Point, colour: Colour, label: str = "", weight: int = 1) -> None:
+        corner, opposite = self._at(box[:2]), self._at(box[2:])
+        cv2.rectangle(self.pixels, corner, opposite, colour, weight * self._stroke)
+        if label:
+            self._tag(label, corner[0], corner[1] - round(1.4 * self._font_size), INK, colour)
+
+    def skeleton(self, pose: Float[np.ndarray, "joints 3"], colour: Colour) -> None:
+        for start, end in pose[LIMBS]:
+            if min(start[2], end[2]) >= MIN_SCORE:
+                self.line(start[:2], end[:2], colour, weight=2)
+
+    def caption(self, text: str, bottom: bool = False) -> None:
+        if text:
+            self._tag(text, 0, len(self.pixels) if bottom else 0, WHITE, INK)
+
+    def _at(self, point: Point) -> tuple[int, int]:
+        x, y = np.clip(point, -4, 4) * self.pixels.shape[1::-1]
+        return round(x), round(y)
+
+    def _tag(self, text: str, x: int, y: int, colour: Colour, ground: Colour) -> None:
+        """One line of text on a plate, moved and shortened to fit the canvas."""
+        rows, columns, _ = self.pixels.shape
+        size, text = self._font_size, " ".join(text.split())[:200]
+
+        def width() -> int:
+            return cv2.getTextSize((0, 0), text, (0, 0), _FONT, size)[2] + size // 2
+
+        while width() > columns and len(text) > 2:
+            text = text[: min(len(text) - 2, len(text) * columns // width())] + "…"
+        height = round(1.4 * size)
+        x, y = max(0, min(x, columns - width())), max(0, min(y, rows - height))
+        cv2.rectangle(self.pixels, (x, y), (x + width(), y + height), ground, -1)
+        cv2.putText(self.pixels, text, (x + size // 4, y + size + 1), colour, _FONT, size)
+
+
+def mosaic(tiles: Sequence[UInt8[np.ndarray, "h w 3"]], columns: int) -> UInt8[np.ndarray, "H W 3"]:
+    """Pictures of any sizes, in rows."""
+    height, width = np.max([tile.shape[:2] for tile in tiles], axis=0)
+    columns = min(columns, len(tiles))
+    sheet = np.full((-(-len(tiles) // columns) * height, columns * width, 3), INK, np.uint8)
+    for index, tile in enumerate(tiles):
+        top, left = index // columns * height, index % columns * width
+        sheet[top : top + tile.shape[0], left : left + tile.shape[1]] = tile
+    return sheet

@@ -1,0 +1,122 @@
+"""Reading and writing video files, by their timestamps."""
+
+import functools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+from jaxtyping import UInt8
+
+from tdattn_jax.core.errors import UserError
+
+_MISSING_S = 0.5
+"""A file whose data ends this long before its header says is cut short."""
+
+
+def decode(path: Path) -> Iterator[tuple[float, Callable[[], np.ndarray]]]:
+    """Each frame's time from the first, and a function that gives its pixels."""
+    with _opened(path) as (container, stream):
+        interval = 1 / float(stream.guessed_rate or 25)
+        start, time_s, count = None, -interval, 0
+        try:
+            for packet in _packets(container, stream):
+                for frame in packet.decode():
+                    start = frame.time if start is None else start
+                    stamp = -np.inf if frame.time is None else frame.time - start
+                    time_s = stamp if stamp > time_s else time_s + interval
+                    count += 1
+                    yield time_s, functools.partial(_upright, frame)
+        except (av.FFmpegError, EOFError):
+            raise _broken(path, count, max(time_s, 0)) from None
+        if not count:
+            raise _broken(path, 0, 0)
+
+
+def length(path: Path) -> tuple[int, float]:
+    """Frames and seconds, counted without decoding."""
+    with _opened(path) as (container, stream):
+        frames, ticks = 0, 0
+        try:
+            for packet in _packets(container, stream):
+                if packet.size and not packet.is_discard:
+                    frames, ticks = frames + 1, ticks + (packet.duration or 0)
+        except (av.FFmpegError, EOFError):
+            raise _broken(path, frames, float(ticks * stream.time_base)) from None
+        return frames, float((stream.duration or ticks) * stream.time_base)
+
+
+class VideoWriter:
+    """H.264 in MP4, as browsers play it. An odd last row or column is cut."""
+
+    def __init__(self, path: Path, fps: float, quality: int = 23) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._container = av.open(str(path.absolute()), "w", options={"movflags": "faststart"})
+        options = {"preset": "ultrafast", "crf": str(quality)}
+        rate = Fraction(fps).limit_denominator(1001)
+        self._stream: Any = self._container.add_stream("libx264", rate, options)
+        self._stream.codec_context.time_base = Fraction(1, 90_000)
+        self._stream.thread_count = 1  # The same bytes on any machine.
+        self._last_tick = -1
+
+    def write(self, rgb: UInt8[np.ndarray, "h w 3"], time_s: float) -> None:
+        height, width = (side - side % 2 for side in rgb.shape[:2])
+        if self._last_tick < 0:
+            self._stream.height, self._stream.width = height, width
+        frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb[:height, :width]), "rgb24")
+        self._last_tick = frame.pts = max(round(time_s * 90_000), self._last_tick + 1)
+        self._container.mux(self._stream.encode(frame))
+
+    def close(self) -> None:
+        self._container.mux(self._stream.encode())
+        self._container.close()
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[Any, Any]]:
+    try:
+        container = av.open(str(path.absolute()), metadata_errors="ignore")
+    except av.FFmpegError as error:
+        raise UserError(
+            f"{path} cannot be opened as a video ({error.strerror}): it is cut short, or is no "
+            "video. Copy or export it again."
+        ) from None
+    with container:
+        if not container.streams.video:
+            raise UserError(f"{path} has no video stream. Name a video, a picture or a folder.")
+        yield container, container.streams.video[0]
+
+
+def _packets(container: Any, stream: Any) -> Iterator[Any]:
+    """The video's packets. FFmpeg ends a cut file quietly; this raises EOFError."""
+    count, end_s = 0, 0.0
+    for packet in container.demux():
+        if packet.pts is not None:
+            end_s = max(end_s, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+        if packet.stream is stream:
+            if packet.is_corrupt:
+                raise EOFError
+            count += packet.size > 0
+            yield packet
+    missing_s = (container.duration or 0) / av.time_base - end_s
+    if count < stream.frames:  # Or else an edit list or dropped frames explain the difference.
+        cut = missing_s > 0.5 / float(stream.guessed_rate or 25)
+    else:
+        cut = not stream.frames and end_s > 0 and missing_s > _MISSING_S
+    if cut:
+        raise EOFError
+
+
+def _upright(frame: av.VideoFrame) -> UInt8[np.ndarray, "h w 3"]:
+    rgb = frame.to_ndarray(format="rgb24")
+    return np.ascontiguousarray(np.rot90(rgb, round(frame.rotation / 90)))
+
+
+def _broken(path: Path, frames: int, time_s: float) -> UserError:
+    return UserError(
+        f"{path} is truncated or damaged: it breaks off after {frames} frames ({time_s:.1f} s). "
+        "Copy or export it again."
+    )

@@ -1,0 +1,141 @@
+"""Scores of the attended box and of the map, beside three trivial predictors."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Float
+
+from tdattn_jax.core import boxes, skeleton
+from tdattn_jax.core.statistics import roc_area
+from tdattn_jax.core.types import Arrays
+from tdattn_jax.data.clip import Clip
+from tdattn_jax.objects.choice import MATCH_IOU, choose
+from tdattn_jax.problem import Thresholds
+
+DEFAULT_NOTHING = 0.1
+"""The peak below which nothing is attended, where there is no validation split to say."""
+
+Boxes = Float[np.ndarray, "n 4"]
+
+
+def box_accuracy(chosen: Boxes, attended: Boxes) -> Float[np.ndarray, "n"]:
+    return (boxes.iou(chosen, attended) >= MATCH_IOU).any(1).astype(float)
+
+
+def ray_accuracy(chosen: Boxes, attended: Boxes, pose: np.ndarray) -> Float[np.ndarray, "n"]:
+    """Whether the ray from the head through a box meets an attended one. NaN without a head."""
+    if (head := skeleton.head(pose)) is None:
+        return np.full(len(chosen), np.nan)
+    return np.array([boxes.ray_meets(head, c, attended).any() for c in boxes.centre(chosen)], float)
+
+
+def peak_distance(peaks: Float[np.ndarray, "n 2"], attended: Boxes) -> Float[np.ndarray, "n"]:
+    if not len(attended):
+        return np.full(len(peaks), np.nan)
+    return np.linalg.norm(peaks[:, None] - boxes.centre(attended), axis=-1).min(1)
+
+
+def map_auc(attention: Float[np.ndarray, "h w"], attended: Boxes) -> float:
+    inside = _inside(attended, attention.shape)
+    return roc_area(attention[inside], attention[~inside])
+
+
+def _inside(attended: Boxes, shape: tuple[int, ...]) -> np.ndarray:
+    """Cells that are mostly attended; for a tiny box, those that hold the most of it."""
+    target = boxes.filled(attended, *shape)
+    return target > target.max() / 2
+
+
+def _box_auc(chosen: Boxes, attended: Boxes, shape: tuple[int, ...]) -> Float[np.ndarray, "n"]:
+    """`map_auc` of a map that is 1 in one box."""
+    inside = _inside(attended, shape)
+    if inside.all() or not inside.any():
+        return np.full(len(chosen), np.nan)
+    rows, columns = boxes.coverage(chosen, *shape)
+    contrast = inside / inside.sum() - ~inside / (~inside).sum()
+    return 0.5 + ((rows @ contrast) * columns).sum(1) / 2
+
+
+@dataclass
+class ObjectScorer:
+    rule: str
+    recognises_subtasks: bool
+
+    def measure(self, clip: Clip, example: Arrays, outputs: Arrays) -> dict[str, float | str]:
+        attention, pose = outputs["attention"], example["pose"]
+        attended = example["attended"][boxes.area(example["attended"]) > 0]
+        listed = boxes.area(example["candidates"]) > 0
+        candidates = example["candidates"][listed]
+        choice = choose(attention, candidates, self.rule)
+        options = np.concatenate([candidates, choice.box[None]])
+        scores = {
+            "box_accuracy": box_accuracy(options, attended),
+            "ray_accuracy": ray_accuracy(options, attended, pose),
+            "map_auc": _box_auc(options, attended, attention.shape),
+            "peak_distance": peak_distance(boxes.centre(options), attended),
+        }
+        nothing = float(not len(attended))
+        measures: dict[str, float | str] = {
+            "box_accuracy": scores["box_accuracy"][-1],
+            "ray_accuracy": scores["ray_accuracy"][-1],
+            "map_auc": map_auc(attention, attended),
+            "peak_distance": peak_distance(choice.peak[None], attended)[0],
+            "candidate_recall": np.nan if nothing else scores["box_accuracy"][:-1].max(initial=0),
+            "_strength": choice.strength,
+            "_nothing": nothing,
+            "_candidates": len(candidates),
+        }
+        if example["subtask"]:
+            measures["subtask"] = example["subtask"]
+            if self.recognises_subtasks:
+                measures["subtask_accuracy"] = float(outputs["class"] == example["class"])
+        size = np.array([clip.info.width, clip.info.height])
+        for name, merit in _baselines(candidates, example["usual"][listed], pose, size).items():
+            for metric, values in scores.items():
+                if len(candidates):  # Ties are averaged, so no figure depends on a random draw.
+                    measures[f"{name}:{metric}"] = values[:-1][merit == merit.max()].mean()
+                elif metric.endswith("accuracy"):  # With nothing to pick, it says nothing.
+                    measures[f"{name}:{metric}"] = np.nan if np.isnan(values[-1]) else nothing
+        return measures
+
+    def calibrate(self, measures: pd.DataFrame) -> Thresholds:
+        """The most accurate threshold; of equals, the nearest to the default."""
+        options = sorted(np.arange(0, 0.9, 0.02).round(2), key=lambda t: abs(t - DEFAULT_NOTHING))
+        best = max(options, key=lambda t: _accuracy(measures, "box_accuracy", t).sum())
+        return {"nothing": float(best)}
+
+    def scores(self, measures: pd.DataFrame, thresholds: Thresholds) -> pd.DataFrame:
+        least = thresholds.get("nothing", DEFAULT_NOTHING)
+        decided = {
+            name: _accuracy(measures, name, least) for name in ("box_accuracy", "ray_accuracy")
+        }
+        return measures.select_dtypes("number").filter(regex="^[^_]").assign(**decided)
+
+    def notes(self, measures: pd.DataFrame) -> dict[str, Any]:
+        without = int((measures["_candidates"] == 0).sum())
+        return {
+            "candidates": "none" if without == len(measures) else "annotated",
+            "frames_without_candidates": without,
+            "frames_without_head": int(measures["ray_accuracy"].isna().sum()),
+        }
+
+
+def _accuracy(measures: pd.DataFrame, name: str, least: float) -> pd.Series:
+    """Where the map is too weak the answer is nothing, which is right if nothing is attended."""
+    answered = (measures["_strength"] >= least) | measures[name].isna()
+    return measures[name].where(answered, measures["_nothing"])
+
+
+def _baselines(
+    candidates: Boxes, usual: np.ndarray, pose: np.ndarray, size: np.ndarray
+) -> dict[str, Float[np.ndarray, "n"]]:
+    """How much each trivial predictor likes each candidate."""
+    wrists = skeleton.seen(pose, skeleton.both("wrist"))
+    gaps = np.linalg.norm((boxes.centre(candidates)[:, None] - wrists) * size, axis=-1)
+    return {
+        "random_candidate": np.zeros(len(candidates)),
+        "nearest_wrist": -gaps.min(1, initial=np.inf),
+        "most_attended_label": usual,
+    }

@@ -1,0 +1,90 @@
+"""The object attention network. Its config picks the parts, for the default and the paper alike."""
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from einops import rearrange
+from jaxtyping import Array, Key
+
+from tdattn_jax.configs.objects import ObjectsConfig
+from tdattn_jax.core.types import Arrays, Tree
+from tdattn_jax.layers import noise
+from tdattn_jax.layers.convolution import Conv, upsample
+from tdattn_jax.layers.decoders import LightDecoder, TransposedDecoder
+from tdattn_jax.layers.film import FilmBlock
+from tdattn_jax.layers.mode import Mode
+from tdattn_jax.layers.recurrent import Memory
+from tdattn_jax.objects.encoders import LightEncoder, ThreeStreamEncoder
+from tdattn_jax.objects.intention import IntentionHead
+
+ENCODERS = {"light": LightEncoder, "three-stream": ThreeStreamEncoder}
+TEXT_FIELDS = {"task": ["text"], "subtask": ["subtask"], "both": ["text", "subtask"], "none": []}
+_PRIOR_LOGIT = -3.0
+"""Objects are small: the light decoder starts from a map that is 5% full."""
+
+
+class ObjectNetwork(nn.Module):
+    config: ObjectsConfig
+    classes: int
+    mode: Mode
+
+    @nn.compact
+    def __call__(
+        self, batch: Arrays, state: Tree = None, keys: Key[Array, "b"] | None = None
+    ) -> tuple[Arrays, Tree]:
+        """`batch` holds arrays [clip, frame, ...]. `keys`, one a clip, turn the noise on.
+
+        Returns `logits` [clip, frame, h, w], the outputs of `IntentionHead`, and the next state.
+        """
+        model, mode = self.config.model, self.mode
+        if keys is not None and model.cue_dropout:
+            batch = _drop_cues(batch, keys, model.cue_dropout)
+        texts = [batch[name] for name in TEXT_FIELDS[model.text]]
+
+        def flat(x: Array) -> Array:
+            return rearrange(x, "b t ... -> (b t) ...")
+
+        def by_clip(x: Array) -> Array:
+            return rearrange(x, "(b t) ... -> b t ...", b=len(batch["real"]))
+
+        frames = {name: flat(batch[name]) for name in ("image", "pose", "flow")}
+        x, skip = ENCODERS[model.encoder](self.config, mode, name="encoder")(frames)
+        words = None
+        if model.film and texts:
+            words = nn.Dense(32, use_bias=False, name="words")(flat(sum(texts)))
+        if model.encoder == "light" or words is not None:
+            x = FilmBlock(mode, size=1, name="film0")(x, words)
+            x = FilmBlock(mode, name="film1")(x, words)
+        bottom_up = x
+
+        widths = () if model.memory == "none" else model.memory_widths
+        states = list(state or [None] * len(widths))
+        for index, width in enumerate(widths):
+            memory = Memory(model.memory, width, mode, name=f"memory{index}")
+            states[index], x = memory(states[index], by_clip(x), batch["fresh"], batch["real"])
+            x = flat(x)
+
+        if model.decoder == "transposed":
+            logits, scene = TransposedDecoder(mode, name="decoder")(x), bottom_up.mean((1, 2))
+        else:
+            x = bottom_up + 2 * Conv(model.width, 1, mode, name="recall")(x)
+            x = FilmBlock(mode, size=1, name="compare")(_with_rivals(x, mode), words)
+            logits = LightDecoder(1, mode, name="decoder")(x, skip)
+            logits, scene = upsample(logits, wrap=False) + _PRIOR_LOGIT, x.max((1, 2))
+        head = IntentionHead(model.width, self.classes, mode, name="intention")
+        outputs = head(by_clip(scene).astype(jnp.float32), texts, keys)
+        return outputs | {"logits": by_clip(logits[..., 0])}, tuple(states)
+
+
+def _with_rivals(x: Array, mode: Mode) -> Array:
+    """Tells every position the strongest evidence anywhere, so that one cue can overrule another."""
+    return x + Conv(x.shape[-1], 1, mode, name="rivals")(x.max((1, 2), keepdims=True)) / 4
+
+
+def _drop_cues(batch: Arrays, keys: Key[Array, "b"], rate: float) -> Arrays:
+    """Zero is what a missing pose, flow or text looks like."""
+    dropped = {
+        name: jax.vmap(jnp.multiply)(batch[name], noise.kept(keys, 10 + index, rate))
+        for index, name in enumerate(("pose", "flow", "text"))
+    }
+    return batch | dropped

@@ -1,0 +1,1 @@
+"""From frames to what the networks are given, for records and prediction alike."""

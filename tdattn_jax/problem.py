@@ -1,0 +1,172 @@
+"""What a problem provides, so that one pipeline, trainer, evaluator and predictor serve them all."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Protocol, Self
+
+import flax.linen as nn
+import numpy as np
+import pandas as pd
+
+from tdattn_jax.backbones.imagenet import is_frozen
+from tdattn_jax.configs.loading import updated
+from tdattn_jax.configs.schema import Config
+from tdattn_jax.core.terms import Term
+from tdattn_jax.core.types import Arrays, Field, Kind
+from tdattn_jax.data.clip import Clip
+from tdattn_jax.data.folder import DataFolder
+from tdattn_jax.layers.mode import Mode
+from tdattn_jax.media.frames import Frame
+
+Thresholds = Mapping[str, float]
+Track = Iterator[Arrays]
+"""The examples, frame by frame, that share one recurrent state: a clip, or one person in it."""
+
+
+@dataclass
+class Observation:
+    """One frame, ready for the network."""
+
+    frame: Frame
+    text: str
+    inputs: dict[str, Arrays]
+    """By the name of the track."""
+
+
+class Result(Protocol):
+    """What a model says about one frame."""
+
+    @property
+    def frame(self) -> int: ...
+
+    @property
+    def maps(self) -> Mapping[str, np.ndarray]: ...
+
+    @property
+    def pictures(self) -> Mapping[str, np.ndarray]:
+        """Every map, from 0 to 1, by the name of its folder under `maps/`."""
+
+
+class Scorer(Protocol):
+    """Evaluation in two passes, so that thresholds can be chosen after the network has run."""
+
+    def measure(self, clip: Clip, example: Arrays, outputs: Arrays) -> dict[str, float | str]:
+        """A few numbers about one labelled frame. Text values are groups to report by."""
+
+    def calibrate(self, measures: pd.DataFrame) -> Thresholds: ...
+
+    def scores(self, measures: pd.DataFrame, thresholds: Thresholds) -> pd.DataFrame:
+        """A column `metric` or `baseline:metric` for each score; NaN where it does not apply."""
+
+    def notes(self, measures: pd.DataFrame) -> dict[str, Any]:
+        """What a reader must know to interpret the scores."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A stretch of training with its own optimiser."""
+
+    name: str = "main"
+    share: float = 1
+    """Of the run's steps."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """Config keys that differ in this stage."""
+    keeps: Callable[[Clip], bool] = lambda clip: True
+
+
+@dataclass(frozen=True, eq=False)
+class Problem(ABC):
+    config: Any
+    facts: Mapping[str, Any]
+    """What `fit` learnt from the training tables, as JSON."""
+
+    headline: ClassVar[str]
+    """The metric that picks the best checkpoint."""
+    inputs: ClassVar[tuple[str, ...]]
+    """The fields that the network reads."""
+    tables: ClassVar[Mapping[str, tuple[str, ...]]]
+    """The columns of each table that a prediction writes."""
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, config: Any, folder: DataFolder) -> Self:
+        """Refuses a folder that it cannot learn from."""
+
+    # Examples
+
+    @property
+    def fields(self) -> dict[str, Field]:
+        """Of one frame's example."""
+        return {
+            "image": Field(Kind.PICTURE, (*self.config.data.size, 3), "uint8"),
+            "text": Field(Kind.TEXT),
+            "frame": Field(Kind.PLAIN, (), "int32"),
+            "labelled": Field(Kind.PLAIN, (), "bool"),
+        }
+
+    @property
+    def wraps(self) -> bool:
+        """Whether the frames' left and right edges meet."""
+        return False
+
+    def texts(self, clip: Clip) -> set[str]:
+        return {clip.text}
+
+    @abstractmethod
+    def tracks(self, clip: Clip) -> Iterator[Track]:
+        """A clip's inputs with their labels; nothing for a clip without labels."""
+
+    # Learning
+
+    @abstractmethod
+    def network(self, mode: Mode) -> nn.Module:
+        """Called as `(batch, state, keys) -> (outputs, state)`. An empty state is all zeros."""
+
+    @abstractmethod
+    def loss(self, outputs: Arrays, batch: Arrays, stage: Stage) -> dict[str, Term]: ...
+
+    @property
+    def stages(self) -> tuple[Stage, ...]:
+        return (Stage(),)
+
+    def trains(self, parameter: tuple[str, ...], stage: Stage) -> bool:
+        return not is_frozen(parameter, self.config.model)
+
+    @abstractmethod
+    def scorer(self, folder: DataFolder, clips: list[Clip]) -> Scorer: ...
+
+    # Prediction
+
+    @abstractmethod
+    def present(self, outputs: Arrays) -> Arrays:
+        """The part of the network's outputs that leaves the device."""
+
+    @abstractmethod
+    def observer(self) -> Callable[..., Observation]:
+        """A function `(frame, text, **given)` for the frames of one video, in order."""
+
+    @abstractmethod
+    def observe(self, clip: Clip) -> Iterator[Observation]: ...
+
+    @abstractmethod
+    def read_out(self, seen: Any, outputs: Mapping[str, Arrays], thresholds: Thresholds) -> Result:
+        """`seen` is an observation of this problem's own; `outputs` are by track."""
+
+    @abstractmethod
+    def tabulate(self, results: Iterable[Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+        """Rows of `tables`, each with its table's name."""
+
+    @abstractmethod
+    def draw(self, seen: Any, result: Any) -> np.ndarray:
+        """One frame of the overlay."""
+
+    @classmethod
+    @abstractmethod
+    def draw_labels(cls, clip: Clip) -> list[np.ndarray]:
+        """A few of the clip's frames with their labels on; none if it has no such labels."""
+
+
+def fit_clip_length(config: Config, longest: int) -> Config:
+    """No window is longer than the longest clip, so that pictures are not padded to videos."""
+    return updated(config, {"data.clip_length": min(config.data.clip_length, longest)})

@@ -1,0 +1,62 @@
+"""`tdattn check`: a summary of a valid data folder, and its labels drawn on sample frames."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from tdattn_jax.core.files import results_folder, safe_name
+from tdattn_jax.data.clip import SPLITS, Clip
+from tdattn_jax.data.folder import DataFolder
+from tdattn_jax.data.splits import related
+from tdattn_jax.media.drawing import mosaic
+from tdattn_jax.media.pictures import write_picture
+from tdattn_jax.runs.problems import PROBLEMS
+
+_SAMPLE_CLIPS = 12
+
+
+def summary(folder: DataFolder) -> pd.DataFrame:
+    """Counts, with a column for each split."""
+    return pd.DataFrame({split: _counts(folder.split(split)) for split in SPLITS}).fillna(0)
+
+
+def warnings(folder: DataFolder) -> Iterator[str]:
+    splits = {clip.name: clip.split for clip in folder.clips}
+    leaks = [names for names in related(folder.clips) if len({splits[n] for n in names}) > 1]
+    if leaks:
+        sides = {splits[name]: name for name in leaks[0]}
+        example = " and ".join(f"'{name}' ({side})" for side, name in sides.items())
+        yield (
+            f"{len(leaks)} subjects or media files are on two sides of the split, which flatters "
+            f"the scores: see {example}."
+        )
+    if bare := [clip.name for clip in folder.clips if not clip.tables]:
+        yield f"{len(bare)} clips have no rows in any table, among them '{bare[0]}'."
+
+
+def draw_samples(folder: DataFolder, out: Path) -> int:
+    """A picture for each of a few clips spread over the folder. Returns how many."""
+    clips = [clip for clip in folder.clips if clip.tables]
+    with results_folder(out) as draft:
+        for clip in clips[:: max(1, -(-len(clips) // _SAMPLE_CLIPS))]:
+            if tiles := [tile for kind in PROBLEMS.values() for tile in kind.draw_labels(clip)]:
+                write_picture(draft / f"{safe_name(clip.name)}.png", mosaic(tiles, 3))
+        return len(list(draft.iterdir()))
+
+
+def _counts(clips: list[Clip]) -> dict[str, int]:
+    counts = {"clips": len(clips), "frames": sum(clip.info.frames for clip in clips)}
+    counts["texts"] = len({clip.text for clip in clips} - {""})
+
+    def add(name: str, count: int) -> None:
+        counts[name] = counts.get(name, 0) + int(count)
+
+    for clip in clips:
+        for name, rows in clip.tables.items():
+            add(f"rows of {name}", len(rows))
+        if "boxes" in clip.tables:
+            attended = clip.tables["boxes"].groupby("frame")["attended"].max()
+            add("labelled frames", attended.notna().sum())
+            add("… with nothing attended", (attended == 0).sum())
+    return counts
