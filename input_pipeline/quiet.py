@@ -1,5 +1,6 @@
 """TensorFlow and TFDS, imported silently, offline, and with accelerators left to JAX."""
 
+import logging
 import os
 
 from tdattn_jax.core.errors import UserError
@@ -16,6 +17,7 @@ except ModuleNotFoundError as error:
         f"Training needs {error.name}. Install the extra: pip install '.[train]' in the checkout."
     ) from None
 
+logging.getLogger("absl").setLevel(logging.ERROR)
 tf.config.set_visible_devices([], "GPU")
 tfds.core.utils.gcs_utils._is_gcs_disabled = True
 

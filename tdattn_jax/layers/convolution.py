@@ -13,6 +13,7 @@ from jax import lax
 from jaxtyping import Array, Float
 
 from tdattn_jax.layers.mode import Mode
+from tdattn_jax.layers.winograd import winograd
 
 _LAYOUT = ("NHWC", "HWIO", "NHWC")
 
@@ -61,6 +62,9 @@ class Conv(nn.Module):
         if mode.cpu and (self.in_loop or self.size == 1):
             patches = jnp.concatenate(shifts(pad(x, margin, mode.wrap), self.size, self.stride), -1)
             y = patches @ kernel.reshape(-1, self.features)
+        elif mode.cpu and not mode.training and self._suits_winograd(x):
+            x = jnp.pad(x, ((0, 0), (0, 0), (1, 1), (0, 0)), mode="wrap") if mode.wrap else x
+            y = winograd(x, kernel, margin=0 if mode.wrap else 1)
         else:
             x, margin = (pad(x, margin, wrap=True), 0) if mode.wrap else (x, margin)
             y = lax.conv_general_dilated(
@@ -69,6 +73,12 @@ class Conv(nn.Module):
         if self.use_bias:
             y += self.param("bias", nn.initializers.zeros, (self.features,)).astype(mode.dtype)
         return y
+
+    def _suits_winograd(self, x: Array) -> bool:
+        """Only where the product outweighs transforming the input and the kernel."""
+        n, height, width, channels = x.shape
+        wide = min(channels, self.features) >= 64
+        return (self.size, self.stride) == (3, 1) and wide and n * height * width >= 4 * channels
 
 
 class TransposedConv(nn.Module):

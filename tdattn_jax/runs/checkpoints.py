@@ -30,7 +30,7 @@ class Checkpoints:
         self._folder = run.absolute() / "checkpoints"
         if not (writable or self._folder.is_dir()):
             raise self._none_yet()
-        best = policies.BestN(_score, n=1, keep_checkpoints_without_metrics=False)
+        best = policies.BestN(get_metric_fn=_score, n=1, keep_checkpoints_without_metrics=False)
         options = ocp.CheckpointManagerOptions(
             best_fn=_score,
             preservation_policy=policies.AnyPreservationPolicy([policies.LatestN(2), best]),
