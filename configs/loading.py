@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import tomli_w
 from pydantic import BaseModel, ValidationError
 
+from tdattn_jax.configs.gaze import GazeConfig
 from tdattn_jax.configs.objects import ObjectsConfig
 from tdattn_jax.configs.schema import Config
 from tdattn_jax.core.errors import UserError, suggestion
@@ -15,7 +16,7 @@ from tdattn_jax.core.text_files import read_text
 
 C = TypeVar("C", bound=Config)
 
-SCHEMAS: dict[str, type[Config]] = {"objects": ObjectsConfig}
+SCHEMAS: dict[str, type[Config]] = {"objects": ObjectsConfig, "gaze": GazeConfig}
 PRESETS = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
 _LENGTH_KEYS = ("train.steps", "train.epochs", "train.frames")
 

@@ -50,6 +50,8 @@ class ObjectsLoss(Section):
     """Weight of the sub-task's cross entropy (Eq. 12)."""
     candidates: NonNegativeFloat = 1
     """Weight of the cross entropy over the candidate boxes."""
+    peak: NonNegativeFloat = 1
+    """Weight of the cross entropy of the map's peak, which says whether anything is attended."""
 
 
 class ObjectsConfig(Config):

@@ -37,12 +37,14 @@ class AugmentConfig(Section):
     light: Share = 0.15
     """Largest change of brightness and contrast. Hue is kept, since words name colours."""
     mirror: bool = False
-    """Mirror half of the windows. Leave it off if any text says left or right."""
+    """Mirror half of the windows. Unset: only for gaze with no text, since words may say left."""
 
 
 class ModelConfig(Section):
-    backbone: Literal["resnet18"] = "resnet18"
-    """The ImageNet network that reads the frames."""
+    backbone: Literal["resnet18", "resnet50", "vgg16", "dinov2-small"] = "resnet18"
+    """The pretrained network that reads the frames. DINOv2 is always frozen."""
+    stride: Literal[16, 32] = 16
+    """32 adds a ResNet's last stage to the light encoder."""
     backbone_weights: str = "imagenet"
     """`imagenet`, `random`, a hub name, or a folder with `model.safetensors`."""
     frozen_stages: Annotated[int, Field(ge=0, le=5)] = 3

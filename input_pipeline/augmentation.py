@@ -9,20 +9,17 @@ from tdattn_jax.configs.schema import AugmentConfig
 from tdattn_jax.core.types import Arrays, Field, Kind
 from tdattn_jax.input_pipeline.quiet import tf
 
-_TURNS = 64
-"""360° frames turn by whole 64ths, which are whole cells of every picture and map."""
 
-
-def draw_view(config: AugmentConfig, wraps: bool, rng: np.random.Generator) -> np.ndarray:
+def draw_view(config: AugmentConfig, turns: int, rng: np.random.Generator) -> np.ndarray:
     """The part of the frame to show (left, top, width, height), its turn, contrast and brightness.
 
-    A negative width mirrors.
+    A negative width mirrors. A 360° frame can turn by one of `turns` equal steps; a flat one has 0.
     """
-    size = 1 + (0 if wraps else config.zoom) * rng.uniform(-1, 1, 2)
+    size = 1 + (0 if turns else config.zoom) * rng.uniform(-1, 1, 2)
     corner = (1 - size) * rng.random(2)
     if config.mirror and rng.random() < 0.5:
         corner[0], size[0] = corner[0] + size[0], -size[0]
-    turn = rng.integers(_TURNS) / _TURNS * wraps
+    turn = rng.integers(turns) / turns if turns else 0
     contrast, brightness = config.light * rng.uniform(-1, 1, 2)
     return np.array([*corner, *size, turn, 1 + contrast, 128 * (brightness - contrast)], np.float32)
 

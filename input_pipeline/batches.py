@@ -32,6 +32,8 @@ def training_batches(
         windows_of(problem, tracks),
     )
     clips, length = config.train.batch_size, config.data.clip_length
+    # Whole cells of the coarsest map are whole cells of every other.
+    turns = problem.wraps * min(f.shape[1] for f in problem.fields.values() if len(f.shape) == 3)
     failures: list[Exception] = []
 
     def read() -> Iterator[tuple[Any, ...]]:
@@ -40,7 +42,7 @@ def training_batches(
                 records, views, real = [], [], []
                 for window in (windows[step * clips + slot] for slot in range(clips)):
                     records += tracks[window.track].read(window.frames)
-                    views += [draw_view(config.augment, problem.wraps, window.rng)] * length
+                    views += [draw_view(config.augment, turns, window.rng)] * length
                     real += list(window.real)
                 yield np.array(records, object), np.array(views), np.array(real)
         except Exception as error:  # TensorFlow would bury it in an error of its own.
@@ -63,8 +65,10 @@ def training_batches(
         .prefetch(2)
     )
     texts = [name for name, field in features.fields.items() if field.kind is Kind.TEXT]
+    known = {text for track in tracks for text in problem.texts(track.clip)}
     for flat in dataset.as_numpy_iterator():
-        flat |= {name: sentences([text.decode() for text in flat[name]]) for name in texts}
+        for name in texts:  # A text that the network never reads needs no vector.
+            flat[name] = sentences([t if t in known else "" for t in map(bytes.decode, flat[name])])
         batch = {
             name: value.reshape(clips, length, *value.shape[1:]) for name, value in flat.items()
         }

@@ -152,5 +152,7 @@ def _fingerprint(problem: Problem, folder: DataFolder) -> str:
     """Changes with the tables, the media and every setting that shapes a record."""
     touched = [file.stat().st_mtime_ns for clip in folder.clips for file in folder.files(clip)]
     settings = problem.config.data.model_dump(mode="json", exclude={"clip_length"})
-    described = json.dumps([_VERSION, folder.identity, touched, settings, problem.facts])
+    described = json.dumps(
+        [_VERSION, folder.identity, touched, settings, problem.facts, repr(problem.fields)]
+    )
     return f"{problem.config.problem}-{hashlib.sha256(described.encode()).hexdigest()[:16]}"

@@ -1,4 +1,4 @@
-"""What a problem provides, so that one pipeline, trainer, evaluator and predictor serve them all."""
+"""What a problem provides, so that one pipeline, trainer and predictor serve them all."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -12,6 +12,7 @@ import pandas as pd
 from tdattn_jax.backbones.imagenet import is_frozen
 from tdattn_jax.configs.loading import updated
 from tdattn_jax.configs.schema import Config
+from tdattn_jax.core.sphere import FLAT
 from tdattn_jax.core.terms import Term
 from tdattn_jax.core.types import Arrays, Field, Kind
 from tdattn_jax.data.clip import Clip
@@ -104,6 +105,15 @@ class Problem(ABC):
             "frame": Field(Kind.PLAIN, (), "int32"),
             "labelled": Field(Kind.PLAIN, (), "bool"),
         }
+
+    @property
+    def projection(self) -> str:
+        """Of the media that it was trained on."""
+        return FLAT
+
+    def seen_as(self, projection: str) -> Self:
+        """The same model, for media of another projection."""
+        return self
 
     @property
     def wraps(self) -> bool:

@@ -1,19 +1,40 @@
 """What all ImageNet backbones share: their input scaling, their weights and their freezing."""
 
+import re
+
+import flax.linen as nn
 import numpy as np
 from jaxtyping import Array, Float, UInt8
 
-from tdattn_jax.backbones import resnet
+from tdattn_jax.backbones.dinov2 import DinoV2
 from tdattn_jax.backbones.hub import from_torch, model_folder, read_tensors
+from tdattn_jax.backbones.resnet import ResNet
+from tdattn_jax.backbones.vgg import Vgg16
 from tdattn_jax.configs.schema import ModelConfig
 from tdattn_jax.core.types import Tree
+from tdattn_jax.layers.mode import Mode
 
 PREFIX = "backbone"
 """A module whose name starts so is a backbone, wherever in a network it sits."""
 
-_HUB = {"resnet18": "timm/resnet18.tv_in1k"}
+_HUB = {
+    "resnet18": "timm/resnet18.tv_in1k",
+    "resnet50": "timm/resnet50.tv_in1k",
+    "vgg16": "timm/vgg16.tv_in1k",
+    "dinov2-small": "facebook/dinov2-small",
+}
 _MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
 _DEVIATION = np.array([0.229, 0.224, 0.225], np.float32) * 255
+
+
+def backbone(config: ModelConfig, mode: Mode, stride: int, cue: str = "") -> nn.Module:
+    """Gives features by their stride, up to `stride` if it goes so far. A `cue` is never frozen."""
+    name, frozen = PREFIX + cue, 0 if cue else config.frozen_stages
+    if config.backbone == "dinov2-small":
+        return DinoV2(mode, name=name)
+    if config.backbone == "vgg16":
+        return Vgg16(mode, frozen, name=name)
+    return ResNet(mode, int(config.backbone.removeprefix("resnet")), stride, frozen, name=name)
 
 
 def normalise(rgb: UInt8[Array, "*n 3"]) -> Float[Array, "*n 3"]:
@@ -24,7 +45,10 @@ def is_frozen(path: tuple[str, ...], config: ModelConfig) -> bool:
     """Whether the parameter at `path` lies in a frozen stage of the RGB backbone."""
     if PREFIX not in path:
         return False
-    return resnet.stage_of(path[path.index(PREFIX) + 1]) <= config.frozen_stages
+    stage = re.match(r"(?:layer|stage)(\d)", path[path.index(PREFIX) + 1])
+    return (
+        config.backbone == "dinov2-small" or int(stage[1] if stage else 1) <= config.frozen_stages
+    )
 
 
 def with_pretrained(variables: Tree, config: ModelConfig) -> Tree:
@@ -50,8 +74,10 @@ def with_pretrained(variables: Tree, config: ModelConfig) -> Tree:
 
 
 def _load(template: Tree, tensors: dict[str, np.ndarray]) -> Tree:
-    channels = template["params"]["conv1"]["kernel"].shape[2]
-    if channels != 3 and "conv1.weight" in tensors:  # A pose or flow stem: the mean of the colours.
-        stem = tensors["conv1.weight"].mean(1, keepdims=True).repeat(channels, 1)
-        tensors = tensors | {"conv1.weight": stem}
-    return from_torch(template, tensors, dropped=r"^fc\.|^layer4\.|num_batches_tracked")
+    stem = template["params"].get("conv1", {}).get("kernel")
+    if stem is not None and stem.shape[2] != 3 and "conv1.weight" in tensors:
+        # A pose or flow stem starts as the mean of the colours.
+        mean = tensors["conv1.weight"].mean(1, keepdims=True)
+        tensors = tensors | {"conv1.weight": mean.repeat(stem.shape[2], 1)}
+    dropped = r"^(fc|head|pre_logits|classifier|layer4)\.|num_batches_tracked|mask_token"
+    return from_torch(template, tensors, dropped, lambda name: re.sub(r"^stage\d\.", "", name))

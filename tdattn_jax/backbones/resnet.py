@@ -9,48 +9,54 @@ from tdattn_jax.layers.convolution import Conv, max_pool
 from tdattn_jax.layers.mode import Mode
 from tdattn_jax.layers.normalization import batch_norm
 
+_BLOCKS = {18: (2, 2, 2, 2), 50: (3, 4, 6, 3)}
 
-class BasicBlock(nn.Module):
+
+class Block(nn.Module):
+    """Two 3×3 convolutions, or one between two 1×1s that narrow and widen four times."""
+
     width: int
     stride: int
+    bottleneck: bool
     mode: Mode
 
     @nn.compact
-    def __call__(self, x: Float[Array, "n h w c"]) -> Float[Array, "n H W width"]:
-        mode = self.mode
-        y = Conv(self.width, 3, mode, self.stride, use_bias=False, name="conv1")(x)
-        y = nn.relu(batch_norm(mode, "bn1")(y))
-        y = batch_norm(mode, "bn2")(Conv(self.width, 3, mode, use_bias=False, name="conv2")(y))
+    def __call__(self, x: Float[Array, "n h w c"]) -> Float[Array, "n H W C"]:
+        mode, width = self.mode, self.width
+        layers = [(width, 3, self.stride), (width, 3, 1)]
+        if self.bottleneck:
+            layers = [(width, 1, 1), (width, 3, self.stride), (4 * width, 1, 1)]
+        y = x
+        for number, (features, size, stride) in enumerate(layers, 1):
+            y = nn.relu(y) if number > 1 else y
+            y = Conv(features, size, mode, stride, use_bias=False, name=f"conv{number}")(y)
+            y = batch_norm(mode, f"bn{number}")(y)
         if x.shape != y.shape:
-            x = Conv(self.width, 1, mode, self.stride, use_bias=False, name="downsample.0")(x)
+            x = Conv(y.shape[-1], 1, mode, self.stride, use_bias=False, name="downsample.0")(x)
             x = batch_norm(mode, "downsample.1")(x)
         return nn.relu(x + y)
 
 
 class ResNet(nn.Module):
-    """ResNet-18's first `stages`. The first `frozen` of them keep their batch statistics."""
+    """ResNet-18 or -50, as far as `stride`. Its first `frozen` stages keep their statistics."""
 
     mode: Mode
-    stages: int = 4
+    depth: int = 18
+    stride: int = 32
     frozen: int = 0
 
     @nn.compact
-    def __call__(self, x: Float[Array, "n h w c"]) -> list[Array]:
-        """The output of each stage, at strides 4, 8, 16 and 32."""
+    def __call__(self, x: Float[Array, "n h w c"]) -> dict[int, Array]:
+        """The output of each stage, by its stride."""
         fixed = replace(self.mode, training=False)
         mode = fixed if self.frozen else self.mode
         x = Conv(64, 7, mode, stride=2, use_bias=False, name="conv1")(x)
         x = nn.relu(max_pool(batch_norm(mode, "bn1")(x), 3, mode))
-        outputs = []
-        for stage in range(self.stages):
+        outputs = {}
+        for stage, blocks in enumerate(_BLOCKS[self.depth][: self.stride.bit_length() - 2]):
             mode = fixed if stage < self.frozen else self.mode
-            for block in range(2):
-                stride = 2 if stage and not block else 1
-                x = BasicBlock(64 * 2**stage, stride, mode, name=f"layer{stage + 1}.{block}")(x)
-            outputs.append(x)
+            for block in range(blocks):
+                stride, name = 2 if stage and not block else 1, f"layer{stage + 1}.{block}"
+                x = mode.layer(Block)(64 * 2**stage, stride, self.depth == 50, mode, name=name)(x)
+            outputs[4 * 2**stage] = x
         return outputs
-
-
-def stage_of(layer: str) -> int:
-    """The stage, from 1, of a top-level layer. The stem belongs to the first."""
-    return int(layer[5]) if layer.startswith("layer") else 1

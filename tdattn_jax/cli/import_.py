@@ -14,4 +14,4 @@ def import_(
     """Convert a public data set to a data folder."""
     from tdattn_jax.data.importers.formats import import_data
 
-    print(f"{len(import_data(name, source, data).clips)} clips in {data}")
+    print(f"{import_data(name, source, data)} clips in {data}")

@@ -57,3 +57,8 @@ def ray_meets(
     crossings = (boxes.reshape(-1, 2, 2) - origin) / direction
     enters, leaves = crossings.min(1).max(1), crossings.max(1).min(1)
     return leaves >= np.maximum(enters, 0)
+
+
+def peak_of(values: Float[np.ndarray, "h w"]) -> Float[np.ndarray, "2"]:
+    """The centre of a map's highest cell, in the unit square."""
+    return ((np.array(np.unravel_index(values.argmax(), values.shape)) + 0.5) / values.shape)[::-1]

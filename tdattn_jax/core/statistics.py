@@ -1,5 +1,7 @@
 """Statistics that both problems' metrics use."""
 
+from typing import Any
+
 import numpy as np
 from jaxtyping import Float
 
@@ -30,3 +32,8 @@ def bootstrap_interval(
     draws = (rng.integers(len(counts), size=len(counts)) for _ in range(1000))
     low, high = np.percentile([totals[d].sum() / counts[d].sum() for d in draws], [2.5, 97.5])
     return float(low), float(high)
+
+
+def spread(items: Any, most: int) -> Any:
+    """At most `most` of a sequence's items, evenly spaced."""
+    return items[:: max(1, -(-len(items) // most))]

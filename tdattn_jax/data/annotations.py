@@ -9,7 +9,7 @@ from jaxtyping import Float
 
 from tdattn_jax.core import skeleton
 from tdattn_jax.data.clip import Clip
-from tdattn_jax.data.label_tables import CORNERS
+from tdattn_jax.data.object_tables import CORNERS
 
 FIRST_PERSON = "1"
 """The name of a person whom no table names."""

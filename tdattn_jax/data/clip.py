@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from tdattn_jax.media import pictures
 from tdattn_jax.media.frames import Frame, MediaInfo, read_frames, sample
 
 SPLITS = ("train", "val", "test")
-PROJECTIONS = ("flat", "equirectangular")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +28,15 @@ class Clip:
     """Known for the clips of a data folder."""
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     """By the table's name. A table with no rows for this clip is absent."""
+    root: Path = Path()
+    """The folder that the paths in its tables start from."""
+
+    @property
+    def is_picture(self) -> bool:
+        return self.info.frames == 1 or pictures.is_picture(self.media)
+
+    def locate(self, written: str) -> Path:
+        return located(self.root, written)
 
     def frames(self, fps: float, preferred: Collection[int] = ()) -> Iterator[Frame]:
         return sample(read_frames(self.media, self.fps), fps, preferred)
@@ -35,3 +44,8 @@ class Clip:
     def sampled_frames(self, fps: float) -> int:
         """About how many frames `frames` gives."""
         return max(1, min(self.info.frames, round(self.info.duration_s * fps)))
+
+
+def located(root: Path, written: str) -> Path:
+    """A path as a table gives it: absolute or relative, with either kind of slash."""
+    return root / Path(written.replace("\\", "/"))

@@ -10,14 +10,24 @@ from pathlib import Path
 import pandas as pd
 
 from tdattn_jax.core.errors import UserError, suggestion
-from tdattn_jax.data.clip import PROJECTIONS, SPLITS, Clip
-from tdattn_jax.data.label_tables import LABEL_TABLES
+from tdattn_jax.core.sphere import PROJECTIONS
+from tdattn_jax.core.terminal import log
+from tdattn_jax.data.clip import SPLITS, Clip, located
+from tdattn_jax.data.gaze_tables import FIXATIONS, MAPS
+from tdattn_jax.data.object_tables import BOXES, POSES, STEPS
 from tdattn_jax.data.splits import assign_splits
 from tdattn_jax.data.tables import Column, Faults, Table, keyword, read_table
 from tdattn_jax.media import pictures
 from tdattn_jax.media.frames import probe
 
 SYNTHETIC_MARK = "SYNTHETIC.txt"
+LABEL_TABLES = {
+    "boxes": BOXES,
+    "poses": POSES,
+    "steps": STEPS,
+    "fixations": FIXATIONS,
+    "maps": MAPS,
+}
 
 _CLIP_COLUMNS = (
     Column("clip"),
@@ -48,16 +58,17 @@ class DataFolder:
         faults = Faults()
         listing = read_table(path, _CLIP_COLUMNS, faults)
         clips = _clips(listing, root)
-        media = {clip.name: clip.info for clip in clips}
-        tables: dict[str, dict[str, pd.DataFrame]] = {name: {} for name in media}
+        tables: dict[str, dict[str, pd.DataFrame]] = {clip.name: {} for clip in clips}
         for name, kind in LABEL_TABLES.items():
             with faults.collect():
                 if path := _find_table(root, name):
                     table = kind.read(path, faults)
                     _refuse_unlisted(table, listing)
-                    for clip, rows in kind.by_clip(table, media).items():
+                    for clip, rows in kind.by_clip(table, clips).items():
                         tables[clip][name] = rows
         faults.raise_any()
+        for notice in faults.notices:
+            log(notice)
         if not any(clip.split for clip in clips):
             splits = assign_splits(clips, earlier_splits or {})
             clips = [replace(clip, split=splits[clip.name]) for clip in clips]
@@ -97,12 +108,11 @@ class DataFolder:
 
     def files(self, clip: Clip) -> list[Path]:
         """Every file, besides the tables, that a clip's examples are made from."""
-        return pictures.in_folder(clip.media) if clip.media.is_dir() else [clip.media]
-
-
-def located(root: Path, written: str) -> Path:
-    """A path as a table gives it: absolute or relative, with either kind of slash."""
-    return root / Path(written.replace("\\", "/"))
+        media = pictures.in_folder(clip.media) if clip.media.is_dir() else [clip.media]
+        maps = (
+            clip.tables["maps"][["density", "fixations"]].stack() if "maps" in clip.tables else ()
+        )
+        return media + [clip.locate(written) for written in maps if written]
 
 
 def _find_table(root: Path, name: str) -> Path | None:
@@ -139,7 +149,9 @@ def _clips(table: Table, root: Path) -> list[Clip]:
         fps = fps if fps > 0 else None
         given = {key: row.pop(key) for key in ("text", "projection", "split", "subject")}
         with table.faults.collect(f"{table.path}, row {number}: "):
-            clips.append(Clip(name, media, fps=fps, groups=row, info=probed(media, fps), **given))
+            clips.append(
+                Clip(name, media, fps=fps, groups=row, info=probed(media, fps), root=root, **given)
+            )
     return sorted(clips, key=lambda clip: clip.name)
 
 

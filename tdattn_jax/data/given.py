@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tdattn_jax.core.errors import UserError
 from tdattn_jax.data.clip import Clip
-from tdattn_jax.data.label_tables import LABEL_TABLES
+from tdattn_jax.data.folder import LABEL_TABLES
 from tdattn_jax.data.tables import Faults
 
 
@@ -26,7 +26,7 @@ def with_table(clips: Sequence[Clip], name: str, path: Path) -> list[Clip]:
             f"{path} has no rows for the clip '{clips[0].name}'. "
             "Put that name in its clip column, or keep only that clip's rows."
         )
-    rows = kind.by_clip(table, {clip.name: clip.info for clip in clips})
+    rows = kind.by_clip(table, clips)
     faults.raise_any()
     empty = table.rows.drop(columns="clip")[:0]
     return [

@@ -19,7 +19,7 @@ from tdattn_jax.core.text_files import read_text
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 50
 _SPARE_CELLS = 4
-_FLAGS = {
+FLAGS = {
     **dict.fromkeys(("1", "1.0", "1,0", "1.00", "1,00", "true", "yes", "y"), 1.0),
     **dict.fromkeys(("0", "0.0", "0,0", "0.00", "0,00", "false", "no", "n"), 0.0),
 }
@@ -42,6 +42,8 @@ class Faults:
     """Everything wrong with some tables, so that one message can say it all."""
 
     messages: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    """What was left out, without being an error."""
 
     @contextmanager
     def collect(self, where: str = "") -> Iterator[None]:
@@ -189,7 +191,7 @@ def _typed(table: Table, column: Column, separator: str) -> pd.Series:
     if column.kind == "text":
         return cells.str.normalize("NFC")
     if column.kind == "flag":
-        values, expected = cells.str.lower().map(_FLAGS).astype(float), "1 or 0"
+        values, expected = cells.str.lower().map(FLAGS).astype(float), "1 or 0"
     else:
         values, expected = _numbers(table, name, separator), "a number"
     if column.kind == "count":

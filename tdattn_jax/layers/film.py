@@ -26,3 +26,11 @@ class FilmBlock(nn.Module):
             scale, shift = jnp.split(film[:, None, None], 2, axis=-1)
             y = y * (1 + scale) + shift
         return x + Conv(channels, 1, mode, name="mix")(nn.relu(y))
+
+
+def with_rivals(x: Float[Array, "n h w c"], mode: Mode) -> Float[Array, "n h w c"]:
+    """Tells every position the strongest evidence anywhere, so that one cue can overrule another.
+
+    Call it in a compact module.
+    """
+    return x + Conv(x.shape[-1], 1, mode, name="rivals")(x.max((1, 2), keepdims=True)) / 4

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import flax.linen as nn
 import jax.numpy as jnp
 
 
@@ -18,3 +19,8 @@ class Mode:
     """The left and right edges meet, as in a 360° frame."""
     axis: str | None = None
     """The pmapped axis over which batch statistics are shared."""
+    remat: bool = False
+    """Compute the backbones' blocks again for the gradient, instead of keeping their insides."""
+
+    def layer(self, module: Any) -> Any:
+        return nn.remat(module) if self.remat and self.training else module

@@ -38,12 +38,20 @@ def scan_frames(
     return scan(cell, state, (inputs, fresh, real))
 
 
+def retention(gate: Array, carried: bool) -> Array:
+    """A forget gate. One whose state outlives the training windows always forgets a little, so
+    that no long video can take the state where training has never been.
+    """
+    return 0.9 * gate if carried else gate
+
+
 class Cell(nn.Module):
     """One time step. Its input is already convolved, to `gates` times its width."""
 
     gates: ClassVar[int]
     states: ClassVar[int]
     mode: Mode
+    carried: bool = False
 
     def recur(self, hidden: Array, gates: int, name: str) -> Array:
         features = gates * hidden.shape[-1]
@@ -57,7 +65,7 @@ class LstmCell(Cell):
     def __call__(self, state: tuple[Array, ...], x: Array) -> tuple[tuple[Array, ...], Array]:
         hidden, cell = state
         write, keep, show, new = jnp.split(x + self.recur(hidden, 4, "hidden"), 4, axis=-1)
-        cell = nn.sigmoid(keep) * cell + nn.sigmoid(write) * jnp.tanh(new)
+        cell = retention(nn.sigmoid(keep), self.carried) * cell + nn.sigmoid(write) * jnp.tanh(new)
         hidden = nn.sigmoid(show) * jnp.tanh(cell)
         return (hidden, cell), hidden
 
@@ -95,6 +103,7 @@ class Memory(nn.Module):
     kind: str
     width: int
     mode: Mode
+    carried: bool = False
 
     @nn.compact
     def __call__(
@@ -104,7 +113,7 @@ class Memory(nn.Module):
         fresh: Bool[Array, "b t"],
         real: Bool[Array, "b t"],
     ) -> tuple[Tree, Float[Array, "b t h w width"]]:
-        cell = CELLS[self.kind](self.mode, name="cell")
+        cell = CELLS[self.kind](self.mode, self.carried, name="cell")
         lanes, _, height, width, _ = x.shape
         if state is None:
             state = (jnp.zeros((lanes, height, width, self.width)),) * cell.states

@@ -55,6 +55,13 @@ def read_picture(path: Path) -> UInt8[np.ndarray, "h w 3"]:
         return np.asarray(image.convert("RGB"))
 
 
+def read_levels(path: Path) -> np.ndarray:
+    """A map image's values, at its own depth."""
+    with opened(path) as image:
+        deep = image.mode.startswith(("I", "F"))
+        return np.asarray(image if deep else image.convert("L"), np.float32)
+
+
 def resize(pixels: np.ndarray, height: int, width: int) -> np.ndarray:
     """Without aliasing."""
     # OpenCV averages areas quickly only when it halves; the last, smaller step is bilinear.

@@ -50,8 +50,7 @@ def choose(
 ) -> Choice:
     height, width = attention.shape
     row, column = np.unravel_index(attention.argmax(), attention.shape)
-    peak = np.array([(column + 0.5) / width, (row + 0.5) / height])
-    strength = float(attention[row, column])
+    peak, strength = boxes.peak_of(attention), float(attention[row, column])
     rows, columns = boxes.coverage(candidates, height, width)
     on_a_candidate = (rows[:, row] * columns[:, column]).any()
     if len(candidates) and (rule == "mean" or on_a_candidate):

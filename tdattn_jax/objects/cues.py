@@ -1,10 +1,11 @@
-"""Pose and flow as pictures. Drawn on the device, after augmentation, for training and use alike."""
+"""Pose and flow as pictures. Drawn on the device, after any augmentation."""
 
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int8
 
 from tdattn_jax.core.skeleton import LIMBS, MIN_SCORE, both, indices
+from tdattn_jax.core.sphere import centres
 
 LIMB_THICKNESS = 15 / 224
 """As a share of the frame, as in the authors' program."""
@@ -12,8 +13,7 @@ LIMB_THICKNESS = 15 / 224
 
 def grid(height: int, width: int) -> tuple[Float[np.ndarray, "1 w"], Float[np.ndarray, "h 1"]]:
     """The x and y of each cell's centre in the unit square."""
-    x, y = ((np.arange(cells, dtype=np.float32) + 0.5) / cells for cells in (width, height))
-    return x[None, :], y[:, None]
+    return centres(width)[None, :], centres(height)[:, None]
 
 
 def skeleton_mask(
@@ -47,6 +47,13 @@ def pose_fields(
         _beam(skull, pose[:, indices("nose")], 0.4, height, width),
     )
     return jnp.stack(fields, -1)
+
+
+def posture(pose: Float[Array, "n joints 3"]) -> Float[Array, "n 2*limbs"]:
+    """The direction of each limb, which says what a person does wherever they stand."""
+    start, end = pose[:, LIMBS[:, 0]], pose[:, LIMBS[:, 1]]
+    step = (end - start)[..., :2] * _seen(start, end)[..., 0]
+    return (step / (jnp.linalg.norm(step, axis=-1, keepdims=True) + 0.01)).reshape(len(pose), -1)
 
 
 def flow_fields(flow: Int8[Array, "n h w 2"]) -> Float[Array, "n h w 3"]:

@@ -6,14 +6,14 @@ import numpy as np
 from einops import rearrange
 from jaxtyping import Array, Float
 
-from tdattn_jax.backbones.imagenet import normalise
-from tdattn_jax.backbones.resnet import ResNet
+from tdattn_jax.backbones.imagenet import backbone, normalise
+from tdattn_jax.backbones.light import light_trunk
 from tdattn_jax.configs.objects import ObjectsConfig
 from tdattn_jax.core.types import Arrays
 from tdattn_jax.layers.attention import SpatialAttention
 from tdattn_jax.layers.convolution import Conv
 from tdattn_jax.layers.mode import Mode
-from tdattn_jax.layers.normalization import batch_norm, layer_norm
+from tdattn_jax.layers.normalization import batch_norm
 from tdattn_jax.objects import cues
 from tdattn_jax.perception.flow import FLOW_UNITS
 
@@ -34,8 +34,7 @@ class ThreeStreamEncoder(nn.Module):
             streams["_flow"] = frames["flow"] / FLOW_UNITS
         aligned = []
         for suffix, x in streams.items():
-            frozen = 0 if suffix else model.frozen_stages
-            x = ResNet(mode, frozen=frozen, name=f"backbone{suffix}")(x)[-1]
+            x = backbone(model, mode, 32, suffix)(x)[32]
             aligned.append(SpatialAttention(mode, name=f"attention{suffix}")(x))
         # One pass over all streams, so that the running statistics are the ones training used.
         fused = nn.relu(batch_norm(mode, "fusion_norm")(jnp.stack(aligned))).sum(0)
@@ -56,25 +55,16 @@ class LightEncoder(nn.Module):
     @nn.compact
     def __call__(self, frames: Arrays) -> tuple[Float[Array, "n h w c"], Float[Array, "n H W s"]]:
         model, mode = self.config.model, self.mode
-        trunk = ResNet(mode, stages=3, frozen=model.frozen_stages, name="backbone")
-        _, fine, coarse = trunk(normalise(frames["image"]))
-        _, height, width, _ = coarse.shape
+        x, fine = light_trunk(frames["image"], model, mode)
+        _, height, width, _ = x.shape
 
         def stem(x: Array, name: str) -> Array:
             cells = rearrange(x, "n (h a) (w b) c -> n h w (a b c)", h=height, w=width)
             return Conv(model.width, 1, mode, name=name)(cells)
 
-        # Early features say what colour and shape a thing is; late ones what it is.
-        early = nn.avg_pool(fine, (2, 2), strides=(2, 2))
-        seen = jnp.concatenate([_standard(early), _standard(coarse)], -1)
-        x = layer_norm(mode, "norm")(Conv(model.width, 1, mode, name="image")(seen))
         x += stem(np.stack(np.broadcast_arrays(*cues.grid(height, width)), -1)[None] - 0.5, "place")
         if model.pose:
             x += 2 * stem(cues.pose_fields(frames["pose"], *frames["flow"].shape[1:3]), "pose")
         if model.flow:
             x += 2 * stem(cues.flow_fields(frames["flow"]), "flow")
         return SpatialAttention(mode, name="attention")(x), fine
-
-
-def _standard(x: Array) -> Array:
-    return x - x.mean((1, 2), keepdims=True)

@@ -81,4 +81,8 @@ def loss_terms(outputs: Arrays, batch: Arrays, weights: ObjectsLoss) -> dict[str
     if weights.candidates:
         values, decidable = candidate_loss(logits, batch["candidates"], batch["attended"])
         terms["candidates"] = Term.of(values, labelled & decidable, weights.candidates)
+    if weights.peak:
+        anything = target.max((-2, -1)) > 0
+        values = optax.sigmoid_binary_cross_entropy(logits.max((-2, -1)), anything)
+        terms["peak"] = Term.of(values, labelled, weights.peak)
     return terms

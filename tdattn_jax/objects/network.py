@@ -11,9 +11,10 @@ from tdattn_jax.core.types import Arrays, Tree
 from tdattn_jax.layers import noise
 from tdattn_jax.layers.convolution import Conv, upsample
 from tdattn_jax.layers.decoders import LightDecoder, TransposedDecoder
-from tdattn_jax.layers.film import FilmBlock
+from tdattn_jax.layers.film import FilmBlock, with_rivals
 from tdattn_jax.layers.mode import Mode
 from tdattn_jax.layers.recurrent import Memory
+from tdattn_jax.objects import cues
 from tdattn_jax.objects.encoders import LightEncoder, ThreeStreamEncoder
 from tdattn_jax.objects.intention import IntentionHead
 
@@ -52,6 +53,14 @@ class ObjectNetwork(nn.Module):
         words = None
         if model.film and texts:
             words = nn.Dense(32, use_bias=False, name="words")(flat(sum(texts)))
+        import os
+
+        V = os.environ.get("V", "")
+        if "posture" in V:
+            posture = nn.Dense(32, use_bias=False, name="posture")(
+                nn.relu(nn.Dense(64, name="joints")(cues.posture(frames["pose"])))
+            )
+            x += nn.Dense(model.width, name="stance")(posture)[:, None, None]
         if model.encoder == "light" or words is not None:
             x = FilmBlock(mode, size=1, name="film0")(x, words)
             x = FilmBlock(mode, name="film1")(x, words)
@@ -60,7 +69,7 @@ class ObjectNetwork(nn.Module):
         widths = () if model.memory == "none" else model.memory_widths
         states = list(state or [None] * len(widths))
         for index, width in enumerate(widths):
-            memory = Memory(model.memory, width, mode, name=f"memory{index}")
+            memory = Memory(model.memory, width, mode, model.carry_state, name=f"memory{index}")
             states[index], x = memory(states[index], by_clip(x), batch["fresh"], batch["real"])
             x = flat(x)
 
@@ -68,17 +77,21 @@ class ObjectNetwork(nn.Module):
             logits, scene = TransposedDecoder(mode, name="decoder")(x), bottom_up.mean((1, 2))
         else:
             x = bottom_up + 2 * Conv(model.width, 1, mode, name="recall")(x)
-            x = FilmBlock(mode, size=1, name="compare")(_with_rivals(x, mode), words)
+            x = FilmBlock(mode, size=1, name="compare")(with_rivals(x, mode), words)
             logits = LightDecoder(1, mode, name="decoder")(x, skip)
-            logits, scene = upsample(logits, wrap=False) + _PRIOR_LOGIT, x.max((1, 2))
+            scene = x.max((1, 2))
+            if "gate" in V:
+                scene = nn.LayerNorm()(scene)
+                logits += (
+                    4
+                    * nn.Dense(1, kernel_init=nn.initializers.zeros, name="anything")(scene)[
+                        :, None, None
+                    ]
+                )
+            logits = upsample(logits, wrap=False) + _PRIOR_LOGIT
         head = IntentionHead(model.width, self.classes, mode, name="intention")
         outputs = head(by_clip(scene).astype(jnp.float32), texts, keys)
         return outputs | {"logits": by_clip(logits[..., 0])}, tuple(states)
-
-
-def _with_rivals(x: Array, mode: Mode) -> Array:
-    """Tells every position the strongest evidence anywhere, so that one cue can overrule another."""
-    return x + Conv(x.shape[-1], 1, mode, name="rivals")(x.max((1, 2), keepdims=True)) / 4
 
 
 def _drop_cues(batch: Arrays, keys: Key[Array, "b"], rate: float) -> Arrays:

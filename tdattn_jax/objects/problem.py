@@ -15,7 +15,7 @@ from tdattn_jax.core.types import Arrays, Field, Kind
 from tdattn_jax.data.annotations import Annotations, Candidates
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.folder import DataFolder
-from tdattn_jax.data.label_tables import MAX_ATTENDED
+from tdattn_jax.data.object_tables import MAX_ATTENDED
 from tdattn_jax.layers.mode import Mode
 from tdattn_jax.objects import overlay, results
 from tdattn_jax.objects.loss import loss_terms

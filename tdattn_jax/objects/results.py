@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Float
 
 from tdattn_jax.core.types import Arrays
-from tdattn_jax.data.label_tables import CORNERS
+from tdattn_jax.data.object_tables import CORNERS
 from tdattn_jax.objects.choice import choose
 from tdattn_jax.objects.observer import Scene
 

@@ -6,13 +6,17 @@ from pathlib import Path
 from tdattn_jax.core.errors import UserError, suggestion
 from tdattn_jax.core.files import new_folder
 from tdattn_jax.data.folder import DataFolder
-from tdattn_jax.data.importers import something_else
+from tdattn_jax.data.importers import osie, something_else, taskvis
 
-IMPORTERS: dict[str, Callable[[Path, Path], None]] = {"something-else": something_else.convert}
+IMPORTERS: dict[str, Callable[[Path, Path], None]] = {
+    "something-else": something_else.convert,
+    "osie": osie.convert,
+    "taskvis": taskvis.convert,
+}
 
 
-def import_data(name: str, source: Path, data: Path) -> DataFolder:
-    """Writes a new data folder whose tables point at the media in `source`."""
+def import_data(name: str, source: Path, data: Path) -> int:
+    """Writes a new data folder whose tables point at the media in `source`. Counts its clips."""
     if name not in IMPORTERS:
         raise UserError(f"'{name}' is no format. {suggestion(name, IMPORTERS)}")
     if not source.exists():
@@ -27,5 +31,4 @@ def import_data(name: str, source: Path, data: Path) -> DataFolder:
                 f"{source} is not laid out as '{name}' is published ({error!r}). "
                 "Check the format's name, and that the download is whole."
             ) from None
-        DataFolder.open(draft)
-    return DataFolder.open(data)
+        return len(DataFolder.open(draft).clips)

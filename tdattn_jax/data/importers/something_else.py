@@ -3,7 +3,6 @@
 It has no attention labels. The action's first object stands in for the attended one.
 """
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,8 +11,8 @@ import numpy as np
 
 from tdattn_jax.core.errors import UserError
 from tdattn_jax.core.terminal import log
-from tdattn_jax.core.text_files import read_text
-from tdattn_jax.data.label_tables import CORNERS
+from tdattn_jax.data.importers.sources import read_json
+from tdattn_jax.data.object_tables import CORNERS
 from tdattn_jax.data.tables import write_table
 from tdattn_jax.media import pictures
 
@@ -22,11 +21,11 @@ _FIRST_OBJECT = "0000"
 
 
 def convert(source: Path, data: Path) -> None:
-    annotations = json.loads(read_text(source / "annotations.json"))
+    annotations = read_json(source / "annotations.json")
     actions = source / "actions.json"
     texts = {
         str(action["id"]): action["label"]
-        for action in (json.loads(read_text(actions)) if actions.exists() else ())
+        for action in (read_json(actions) if actions.exists() else ())
     }
     folders = {name: source / "videos" / name for name in sorted(annotations)}
     folders = {name: folder for name, folder in folders.items() if folder.is_dir()}

@@ -14,11 +14,11 @@ from typing import Any
 
 import numpy as np
 
-from tdattn_jax.data.label_tables import CORNERS
+from tdattn_jax.data.object_tables import CORNERS
 from tdattn_jax.data.synthetic.figure import Figure
 from tdattn_jax.data.synthetic.props import KINDS, Prop
 from tdattn_jax.data.synthetic.room import WIDTH, Room
-from tdattn_jax.data.synthetic.writing import Drawing
+from tdattn_jax.data.synthetic.writing import Drawing, DrawnClip
 
 TASKS = {
     "make tea": "kettle",
@@ -102,7 +102,7 @@ class Scene:
             yield "stretching", None
 
 
-def draw_clip(rng: np.random.Generator) -> Drawing:
+def draw_video(rng: np.random.Generator) -> Drawing:
     scene = Scene(rng)
     frames, boxes, poses = [], [], []
     steps: list[dict[str, Any]] = []
@@ -124,4 +124,5 @@ def draw_clip(rng: np.random.Generator) -> Drawing:
         if not steps or steps[-1]["text"] != subtask:
             steps.append({"start_frame": frame, "end_frame": frame, "text": subtask})
         steps[-1]["end_frame"] = frame
-    return Drawing(frames, {"text": scene.task}, {"boxes": boxes, "poses": poses, "steps": steps})
+    tables = {"boxes": boxes, "poses": poses, "steps": steps}
+    return Drawing(frames, [DrawnClip({"text": scene.task}, tables)])

@@ -1,0 +1,83 @@
+"""The settings of the `gaze` problem."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from tdattn_jax.configs.schema import (
+    Config,
+    DataConfig,
+    ModelConfig,
+    Section,
+    Share,
+    Side,
+    TrainConfig,
+)
+
+
+class GazeData(DataConfig):
+    size: tuple[Side, Side] = (288, 384)
+    """`[height, width]` that frames are squashed to; multiples of 32. For 360°: `[192, 384]`."""
+    window_ms: PositiveFloat = 400
+    """A video frame's target is the gaze within this span, centred on the frame."""
+    blur_degrees: Annotated[float, Field(ge=1, le=45)] = 9
+    """The Gaussian's sigma on the sphere."""
+    blur_share: Annotated[float, Field(ge=0.005, le=0.5)] = 0.03
+    """The Gaussian's sigma on flat media, as a share of the width."""
+    slices: Annotated[int, Field(ge=1, le=256)] = 1
+    """Show a picture as this many frames, each with the fixations that start in its time."""
+    slice_ms: PositiveFloat = 1000
+    """The length of a slice. The last one also takes all later fixations."""
+
+
+class GazeModel(ModelConfig):
+    encoder: Literal["light", "attentive"] = "light"
+    """The light trunk with FiLM blocks, or the backbone with the paper's attention branch."""
+    decoder: Literal["light", "linear"] = "light"
+    """Densities from a decoder with a skip connection and a position prior, or the paper's
+    sigmoid of a 1×1 convolution."""
+    question: bool = True
+    """Give the network the question."""
+    film: bool = True
+    """Let the question modulate the light encoder's features."""
+    working_memory: bool = True
+    """Use the semantic working memories."""
+    memory_width: PositiveInt = 32
+    """Channels of the ConvLSTM, and of a memory slot."""
+    slots: Annotated[int, Field(ge=1, le=256)] = 4
+    """Past frames that a working memory holds."""
+    wrap: bool = True
+    """On 360° media: wrap around the seam, weight by area, and turn the training frames."""
+    cue_dropout: Share = 0.1
+    """Chance that a training window loses its question."""
+    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.1
+    """Chance that a training window loses a channel of its features."""
+
+
+class GazeLoss(Section):
+    cc: NonNegativeFloat = 1
+    """Weight of the correlation, beside the KL divergence's 1."""
+    nss: NonNegativeFloat = 0.1
+    """Weight of the normalised scanpath saliency."""
+    fgd: NonNegativeFloat = 0.05
+    """Weight of the fine-grained difference loss (β in Eq. 7)."""
+    fgd_gamma: NonNegativeFloat = 2
+    """Weight of its squared error (γ in Eq. 6)."""
+    fgd_reduction: Literal["mean", "sum"] = "mean"
+    """`sum` is Eq. 6. `mean` scales the maps to a peak of 1, and averages the squared error so
+    that it does not grow with the number of fixations."""
+    by_people: bool = True
+    """Weight each map by the number of people behind it."""
+
+
+class GazeTrain(TrainConfig):
+    aggregation_share: Annotated[float, Field(ge=0, lt=1)] = 0
+    """Share of the steps for a second stage that learns the `all` map. 0: all maps together."""
+
+
+class GazeConfig(Config):
+    problem: Literal["gaze"] = "gaze"
+    data: GazeData = GazeData()
+    model: GazeModel = GazeModel()
+    loss: GazeLoss = GazeLoss()
+    train: GazeTrain = GazeTrain()

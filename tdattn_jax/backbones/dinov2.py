@@ -1,0 +1,78 @@
+"""DINOv2's small vision transformer (Oquab et al., 2024), with the hub's parameter names."""
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+import numpy as np
+from einops import rearrange
+from jaxtyping import Array, Float
+
+from tdattn_jax.layers.convolution import upsample
+from tdattn_jax.layers.mode import Mode
+
+_WIDTH, _HEADS, _LAYERS, _PATCH, _TRAINED_GRID = 384, 6, 12, 14, 37
+
+
+class Block(nn.Module):
+    mode: Mode
+
+    @nn.compact
+    def __call__(self, x: Float[Array, "n tokens d"]) -> Float[Array, "n tokens d"]:
+        def dense(y: Array, name: str, width: int = _WIDTH) -> Array:
+            return nn.Dense(width, dtype=self.mode.dtype, name=name)(y)
+
+        def gain(name: str) -> Array:
+            return self.param(f"{name}.lambda1", nn.initializers.ones, (_WIDTH,))
+
+        y = nn.LayerNorm(name="norm1")(x)
+        query, key, value = (
+            rearrange(dense(y, f"attention.attention.{name}"), "n t (h d) -> n t h d", h=_HEADS)
+            for name in ("query", "key", "value")
+        )
+        y = nn.dot_product_attention(query, key, value).reshape(x.shape)
+        x += gain("layer_scale1") * dense(y, "attention.output.dense")
+        y = dense(nn.LayerNorm(name="norm2")(x), "mlp.fc1", 4 * _WIDTH)
+        return x + gain("layer_scale2") * dense(nn.gelu(y, approximate=False), "mlp.fc2")
+
+
+class DinoV2(nn.Module):
+    mode: Mode
+
+    @nn.compact
+    def __call__(self, x: Float[Array, "n h w 3"]) -> dict[int, Array]:
+        """The last layer at stride 16, and an early one enlarged to stride 8."""
+        n, height, width, _ = x.shape
+        # Its patches are 14 pixels wide: a slightly smaller frame puts them at stride 16.
+        small = jax.image.resize(x, (n, height // 16 * _PATCH, width // 16 * _PATCH, 3), "linear")
+        early, late = self.layers(small)
+        return {8: upsample(early, self.mode.wrap), 16: late}
+
+    def layers(self, x: Float[Array, "n h w 3"]) -> tuple[Array, Array]:
+        """The patches after the fourth and the last block."""
+        patch, name = (_PATCH, _PATCH), "embeddings.patch_embeddings.projection"
+        x = nn.Conv(_WIDTH, patch, patch, "VALID", dtype=self.mode.dtype, name=name)(x)
+        n, rows, columns, _ = x.shape
+        zeros = nn.initializers.zeros
+        token = self.param("embeddings.cls_token", zeros, (1, 1, _WIDTH))
+        places = self.param(
+            "embeddings.position_embeddings", zeros, (1, _TRAINED_GRID**2 + 1, _WIDTH)
+        )
+        grid = places[0, 1:].reshape(_TRAINED_GRID, _TRAINED_GRID, _WIDTH)
+        x += jnp.einsum("ha,abd,wb->hwd", _bicubic(rows), grid, _bicubic(columns))
+        x = jnp.concatenate([(token + places[:, :1]).repeat(n, 0), x.reshape(n, -1, _WIDTH)], 1)
+        states = []
+        for index in range(_LAYERS):
+            states.append(x := Block(self.mode, name=f"encoder.layer.{index}")(x))
+        norm = nn.LayerNorm(dtype=self.mode.dtype, name="layernorm")
+        early, late = (norm(y[:, 1:]).reshape(n, rows, columns, -1) for y in (states[3], x))
+        return early, late
+
+
+def _bicubic(cells: int) -> Float[np.ndarray, "cells 37"]:
+    """PyTorch's interpolation as a matrix. JAX's cubic has another sharpness."""
+    at = (np.arange(cells)[:, None] + 0.5) * _TRAINED_GRID / cells - 0.5
+    taps = np.floor(at) + np.arange(-1, 3)
+    d = abs(at - taps)
+    weights = np.where(d <= 1, 1.25 * d**3 - 2.25 * d**2 + 1, -0.75 * (d - 1) * (d - 2) ** 2)
+    sources = np.eye(_TRAINED_GRID)[taps.astype(int).clip(0, _TRAINED_GRID - 1)]
+    return np.einsum("ct,cts->cs", weights, sources).astype(np.float32)

@@ -1,0 +1,59 @@
+"""What every table beside `clips.csv` has in common."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from tdattn_jax.data.clip import Clip
+from tdattn_jax.data.tables import Column, Faults, Table, read_table
+
+CLIP, FRAME = Column("clip"), Column("frame", "count")
+POINT = Column("x", "number", blanks=True), Column("y", "number", blanks=True)
+
+
+@dataclass(frozen=True)
+class LabelTable:
+    columns: tuple[Column, ...]
+    check: Callable[[Table, pd.DataFrame], None]
+    """Given each row's media: `width`, `height`, `frames`, `duration_s` and `spherical`."""
+
+    def read(self, path: Path, faults: Faults, optional: tuple[str, ...] = ()) -> Table:
+        columns = [replace(c, optional=True) if c.name in optional else c for c in self.columns]
+        table = read_table(path, columns, faults)
+        table.rows = table.rows[[column.name for column in columns]]
+        return table
+
+    def by_clip(self, table: Table, clips: Sequence[Clip]) -> dict[str, pd.DataFrame]:
+        """Each clip's checked rows, in an order that does not depend on the file's."""
+        media = {c.name: vars(c.info) | {"spherical": c.projection != "flat"} for c in clips}
+        table.rows = table.rows[table.rows["clip"].isin(media)]
+        if table.rows.empty:
+            return {}
+        sizes = pd.DataFrame.from_dict(media, "index")
+        self.check(table, sizes.loc[table.rows["clip"]].set_axis(table.rows.index))
+        order = [name for name in table.rows if name != "clip"]
+        return {str(c): rows[order].sort_values(order) for c, rows in table.rows.groupby("clip")}
+
+
+def check_frames(table: Table, media: pd.DataFrame, name: str = "frame") -> None:
+    table.refuse(
+        table.rows[name] >= media["frames"],
+        lambda row: (
+            f"{name} {row[name]:.0f} is past the end of the media, whose last frame is "
+            f"{media['frames'][row.name] - 1}. Count frames from 0, or remove the row."
+        ),
+    )
+
+
+def check_not_shares(table: Table, names: list[str]) -> bool:
+    """Whether the coordinates can be pixels. A few may stray outside 0..1 and still be shares."""
+    values = table.rows[names].dropna()
+    values = values[(values != 0).any(axis=1)]
+    if shares := bool(len(values) and (values.abs() <= 1.5).all(axis=1).mean() > 0.9):
+        table.faults.messages.append(
+            f"{table.path}: the coordinates lie within 0..1, so they are shares of the picture, "
+            "not pixels. Multiply x by the media's width and y by its height."
+        )
+    return not shares

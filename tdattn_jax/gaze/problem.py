@@ -1,0 +1,198 @@
+"""The `gaze` problem, as the pipeline, the trainer and the predictor see it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from einops import rearrange
+
+from tdattn_jax.configs.gaze import GazeConfig
+from tdattn_jax.configs.loading import updated
+from tdattn_jax.core.boxes import peak_of
+from tdattn_jax.core.errors import UserError
+from tdattn_jax.core.sphere import EQUIRECTANGULAR, cell_areas
+from tdattn_jax.core.terms import Term
+from tdattn_jax.core.types import Arrays, Field, Kind
+from tdattn_jax.data.clip import Clip
+from tdattn_jax.data.folder import DataFolder
+from tdattn_jax.data.gaze_tables import ALL, GROUPS
+from tdattn_jax.gaze import overlay, results
+from tdattn_jax.gaze.loss import loss_terms
+from tdattn_jax.gaze.metrics import GazeScorer, mean_map
+from tdattn_jax.gaze.network import GazeNetwork
+from tdattn_jax.gaze.observed import Observed, Target, moments, observed
+from tdattn_jax.layers.convolution import upsample
+from tdattn_jax.layers.mode import Mode
+from tdattn_jax.media.frames import Frame
+from tdattn_jax.media.pictures import resize
+from tdattn_jax.problem import Observation, Problem, Stage, Thresholds, Track, fit_clip_length
+
+_TRACK = "viewers"
+_SPHERE_SIZE = (192, 384)
+
+
+class GazeObserver:
+    """Give it one video's frames in order. Time counts from when the question was put."""
+
+    def __init__(self, size: tuple[int, int]) -> None:
+        self._size = size
+        self._asked: tuple[str, float] | None = None
+
+    def __call__(self, frame: Frame, text: str, boxes: Any = None, pose: Any = None) -> Observation:
+        """Gaze has no use for `boxes` or `pose`."""
+        if self._asked is None or self._asked[0] != text:
+            self._asked = text, frame.time_s
+        image, time_s = resize(frame.rgb, *self._size), frame.time_s - self._asked[1]
+        return Observation(frame, text, {_TRACK: {"image": image, "text": text, "time_s": time_s}})
+
+
+class GazeProblem(Problem):
+    """Its facts: the `projection`, the names of its `maps`, and the training set's `mean_map`."""
+
+    config: GazeConfig
+    headline = "all/cc"
+    inputs = ("image", "text", "time_s")
+    tables = results.TABLES
+
+    @classmethod
+    def fit(cls, config: GazeConfig, folder: DataFolder) -> Self:
+        clips = [c for c in folder.require_split("train") if {"fixations", "maps"} & {*c.tables}]
+        if not clips:
+            raise UserError(
+                f"{folder.root} has no fixations.csv or maps.csv with rows for a training clip. "
+                "Add one; for attended boxes, train the preset 'objects' instead."
+            )
+        projection, changes = clips[0].projection, dict[str, Any]()
+        _require_projection(folder.clips, projection, f"'{clips[0].name}'")
+        if projection == EQUIRECTANGULAR and "size" not in config.data.model_fields_set:
+            changes["data.size"] = _SPHERE_SIZE
+        if "mirror" not in config.augment.model_fields_set:  # No words, so none says left or right.
+            changes["augment.mirror"] = not any(clip.text for clip in folder.clips)
+        data = config.data
+        for clip in folder.clips if data.slices > 1 else ():
+            if "fixations" in clip.tables and clip.tables["fixations"]["start_ms"].isna().any():
+                raise UserError(
+                    f"data.slices needs times, and fixations.csv has a blank start_ms for the clip "
+                    f"'{clip.name}'. Fill it in, or set data.slices=1."
+                )
+        facts = {
+            "projection": projection,
+            "maps": list(GROUPS) if any(map(_tells_answers, clips)) else [ALL],
+            "mean_map": mean_map(clips, data).astype(float).round(3).tolist(),
+        }
+        longest = max(data.slices if c.is_picture else c.sampled_frames(data.fps) for c in clips)
+        return cls(fit_clip_length(updated(config, changes), longest), facts)
+
+    @property
+    def projection(self) -> str:
+        return self.facts["projection"]
+
+    def seen_as(self, projection: str) -> Self:
+        return replace(self, facts={**self.facts, "projection": projection})
+
+    @property
+    def wraps(self) -> bool:
+        return self.projection == EQUIRECTANGULAR and self.config.model.wrap
+
+    @property
+    def fields(self) -> dict[str, Field]:
+        stride, count = 16 if self.config.model.decoder == "linear" else 4, len(self.facts["maps"])
+        shape = (*(side // stride for side in self.config.data.size), count)
+        return super().fields | {
+            "time_s": Field(Kind.PLAIN),
+            "density": Field(Kind.MAP, shape, "float16"),
+            "fixations": Field(Kind.MAP, shape, "float16"),
+            "people": Field(Kind.PLAIN, (count,)),
+        }
+
+    def tracks(self, clip: Clip) -> Iterator[Track]:
+        if gaze := observed(clip, self.config.data):
+            yield self._track(clip, gaze)
+
+    def _track(self, clip: Clip, gaze: Observed) -> Track:
+        height, width, _ = self.fields["density"].shape
+        nobody = Target(np.zeros((height, width)), np.zeros((height, width)), 0)
+        for seen in self.observe(clip):
+            found = gaze.at(seen.frame.index, seen.frame.time_s, (height, width))
+            columns = zip(*(found.get(name, nobody) for name in self.facts["maps"]), strict=True)
+            stacked = {n: np.stack(c, -1) for n, c in zip(Target._fields, columns, strict=True)}
+            yield (
+                seen.inputs[_TRACK] | stacked | {"frame": seen.frame.index, "labelled": bool(found)}
+            )
+
+    def network(self, mode: Mode) -> GazeNetwork:
+        groups = max(1, len(self.facts["maps"]) - 1)
+        return GazeNetwork(self.config.model, groups, self.config.model.slots, mode)
+
+    @property
+    def stages(self) -> tuple[Stage, ...]:
+        """The paper learns the two groups' maps first, and how to mix them afterwards."""
+        share = self.config.train.aggregation_share
+        if not share or len(self.facts["maps"]) == 1:
+            return (Stage(),)
+
+        def contested(clip: Clip) -> bool:
+            gaze = observed(clip, self.config.data)
+            return gaze is not None and 0.2 <= gaze.accuracy <= 0.8
+
+        nesterov = {"train.optimizer": "sgd", "train.weight_decay": 0}
+        return Stage("groups", 1 - share, keeps=contested), Stage("aggregation", share, nesterov)
+
+    def trains(self, parameter: tuple[str, ...], stage: Stage) -> bool:
+        waits = stage.name == "groups" and parameter[0] == "aggregation"
+        return super().trains(parameter, stage) and not waits
+
+    def loss(self, outputs: Arrays, batch: Arrays, stage: Stage) -> dict[str, Term]:
+        maps = outputs["maps"]
+        left_out = {"groups": {ALL}, "aggregation": {*GROUPS} - {ALL}}.get(stage.name, set())
+        trained = tuple(name not in left_out for name in self.facts["maps"])
+        area = cell_areas(maps.shape[-2], maps.shape[-1], self.wraps)
+        return loss_terms(maps, batch, area, self.config.loss, trained)
+
+    def scorer(self, folder: DataFolder, clips: list[Clip]) -> GazeScorer:
+        _require_projection(clips, self.projection, "the run")
+        mean = np.array(self.facts["mean_map"], np.float32)
+        alike = [clip for clip in folder.clips if clip.projection == self.projection]
+        return GazeScorer(self.config.data, mean, alike)
+
+    def present(self, outputs: Arrays) -> Arrays:
+        maps = rearrange(outputs["maps"], "b t g h w -> (b t) h w g")
+        while 4 * maps.shape[1] < self.config.data.size[0]:
+            maps = upsample(maps, self.wraps)
+        maps = maps.clip(1e-20) / maps.clip(1e-20).sum((1, 2), keepdims=True)
+        maps = rearrange(maps, "(b t) h w g -> g b t h w", b=len(outputs["maps"]))
+        return dict(zip(self.facts["maps"], maps, strict=True)) | {"recall": outputs["recall"]}
+
+    def observer(self) -> GazeObserver:
+        return GazeObserver(self.config.data.size)
+
+    def observe(self, clip: Clip) -> Iterator[Observation]:
+        observer = self.observer()
+        return (observer(frame, clip.text) for frame in moments(clip, self.config.data))
+
+    def read_out(
+        self, seen: Observation, outputs: Mapping[str, Arrays], thresholds: Thresholds
+    ) -> results.GazeResult:
+        frame, maps = seen.frame, {name: outputs[_TRACK][name] for name in self.facts["maps"]}
+        peaks = {name: tuple((peak_of(m) * frame.scale[:2]).tolist()) for name, m in maps.items()}
+        return results.GazeResult(frame.index, frame.time_s, peaks, maps, outputs[_TRACK]["recall"])
+
+    tabulate = staticmethod(results.tabulate)
+    draw = staticmethod(overlay.draw_result)
+    draw_labels = staticmethod(overlay.draw_labels)
+
+
+def _tells_answers(clip: Clip) -> bool:
+    if "fixations" in clip.tables:
+        return bool(clip.tables["fixations"]["correct"].notna().any())
+    return bool((clip.tables["maps"]["group"] != ALL).any())
+
+
+def _require_projection(clips: Any, projection: str, model: str) -> None:
+    for clip in clips:
+        if clip.projection != projection:
+            raise UserError(
+                f"clips.csv: the clip '{clip.name}' is {clip.projection}, but {model} is "
+                f"{projection}. A run has one projection: give each kind its own data folder."
+            )
