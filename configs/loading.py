@@ -18,17 +18,17 @@ C = TypeVar("C", bound=Config)
 
 SCHEMAS: dict[str, type[Config]] = {"objects": ObjectsConfig, "gaze": GazeConfig}
 PRESETS = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
-_LENGTH_KEYS = ("train.steps", "train.epochs", "train.frames")
+_LENGTH_KEYS = ("train.steps", "train.epochs", "train.frames", "train.passes")
 
 
 def load_config(preset: str | Path, settings: Sequence[str] = ()) -> Config:
     """`preset` is a preset's name or a TOML file; `settings` are `KEY=VALUE` pairs."""
-    layers = [*_file_layers(str(preset)), ("--set", dict(map(_parse_setting, settings)))]
+    layers = [*_file_layers(str(preset)), ("--set", dict(map(parse_setting, settings)))]
     values: dict[str, Any] = {}
     origins: dict[str, str] = {}
     for origin, layer in layers:
         if layer.keys() & _LENGTH_KEYS:  # A length given here replaces any inherited one.
-            values = {key: value for key, value in values.items() if key not in _LENGTH_KEYS}
+            values = {key: value for key, value in values.items() if key not in _LENGTH_KEYS[:2]}
         values |= layer
         origins |= dict.fromkeys(layer, origin)
     if str(values.get("problem")) not in SCHEMAS:
@@ -52,8 +52,9 @@ def flatten(config: Config) -> dict[str, Any]:
 
 
 def updated(config: C, changes: Mapping[str, Any]) -> C:
-    """A copy with the values of some dotted keys replaced."""
-    return config.model_validate(_nest(flatten(config) | dict(changes)))
+    """A copy with the values of some dotted keys replaced. What was unset stays unset."""
+    stated = _dotted(config.model_dump(mode="json", exclude_none=True, exclude_unset=True))
+    return config.model_validate(_nest(dict(stated) | dict(changes)))
 
 
 def to_toml(config: Config) -> str:
@@ -69,14 +70,18 @@ def schema_keys(section: type[BaseModel], prefix: str = "") -> Iterator[tuple[st
             yield prefix + name, field
 
 
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{path} is not valid TOML: {error}. Correct that line.") from None
+
+
 def _file_layers(preset: str) -> Iterator[tuple[str, dict[str, Any]]]:
     path = PRESETS.get(preset, Path(preset))
     if not path.is_file():
         raise UserError(f"'{preset}' is no preset or TOML file. {suggestion(preset, PRESETS)}")
-    try:
-        values = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{path} is not valid TOML: {error}. Correct that line.") from None
+    values = read_toml(path)
     if "extends" in values:
         parent = str(values.pop("extends"))
         if parent not in PRESETS:
@@ -85,7 +90,7 @@ def _file_layers(preset: str) -> Iterator[tuple[str, dict[str, Any]]]:
     yield str(path), dict(_dotted(values))
 
 
-def _parse_setting(setting: str) -> tuple[str, Any]:
+def parse_setting(setting: str) -> tuple[str, Any]:
     key, equals, text = (part.strip() for part in setting.partition("="))
     if not equals:
         raise UserError(f"--set {setting} has no value. Write KEY=VALUE, as in train.steps=100.")

@@ -1,10 +1,10 @@
 """The settings of the `objects` problem."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import NonNegativeFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from tdattn_jax.configs.schema import Config, DataConfig, ModelConfig, Section, Share
+from tdattn_jax.configs.schema import Config, DataConfig, ModelConfig, Section, Share, Side
 
 
 class ObjectsData(DataConfig):
@@ -54,8 +54,22 @@ class ObjectsLoss(Section):
     """Weight of the cross entropy of the map's peak, which says whether anything is attended."""
 
 
+class Perception(Section):
+    detector: str = "facebook/detr-resnet-50"
+    """A DETR with a ResNet-50: a hub name or a folder."""
+    detector_size: tuple[Side, Side] = (480, 704)
+    """`[height, width]` that a frame is fitted into for detection; tall frames lie on their side."""
+    detect_every_s: PositiveFloat = 2
+    """Seconds between key frames. The flow carries the boxes in between."""
+    pose_model: str = "blazepose"
+    """`blazepose`, the makers' `.task` bundle, or a folder with the two `.tflite` files."""
+    people: Annotated[int, Field(ge=1, le=32)] = 4
+    """The most people to follow at once."""
+
+
 class ObjectsConfig(Config):
     problem: Literal["objects"] = "objects"
     data: ObjectsData = ObjectsData()
     model: ObjectsModel = ObjectsModel()
     loss: ObjectsLoss = ObjectsLoss()
+    perception: Perception = Perception()

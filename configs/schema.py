@@ -63,8 +63,10 @@ class TrainConfig(Section):
     epochs: PositiveFloat | None = None
     """Passes over the training frames. Overrides `train.frames`."""
     frames: tuple[PositiveInt, PositiveInt] = (12_000, 24_000)
-    """Without steps or epochs: the fewest and the most frames to train on, aiming at one pass.
-    Accelerators have no upper limit and aim at ten passes."""
+    """Without steps or epochs: the fewest and the most frames to train on. An accelerator takes
+    at least the most, and has no upper limit."""
+    passes: PositiveFloat = 1
+    """Passes over the training frames to aim at, within `train.frames`. Accelerators: 10 or more."""
     batch_size: PositiveInt | None = None
     """Clips a step, over all devices. Unset: enough for `train.batch_frames`."""
     batch_frames: PositiveInt = 32
@@ -85,6 +87,8 @@ class TrainConfig(Section):
     """Largest gradient norm; 0 for no limit."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """Of the layers' arithmetic. `auto`: float32 on a CPU, else bfloat16."""
+    remat: bool = False
+    """Recompute the backbone's blocks for the gradient: less memory, more time."""
     log_every: PositiveInt = 10
     """Steps between lines of `metrics.jsonl`."""
     eval_every: NonNegativeInt | None = None

@@ -23,9 +23,13 @@ def windows_of(problem: Problem, tracks: Sequence[StoredTrack]) -> Windows:
 
 
 def training_batches(
-    problem: Problem, tracks: Sequence[StoredTrack], sentences: Sentences, steps: range
+    problem: Problem,
+    tracks: Sequence[StoredTrack],
+    sentences: Sentences,
+    steps: range,
+    slots: range,
 ) -> Iterator[Arrays]:
-    """A batch of arrays [clip, frame, ...] for each step."""
+    """A batch of arrays [clip, frame, ...] for each step. `slots` are this host's part of it."""
     config, features, windows = (
         problem.config,
         Features(problem.fields),
@@ -40,7 +44,7 @@ def training_batches(
         try:
             for step in steps:
                 records, views, real = [], [], []
-                for window in (windows[step * clips + slot] for slot in range(clips)):
+                for window in (windows[step * clips + slot] for slot in slots):
                     records += tracks[window.track].read(window.frames)
                     views += [draw_view(config.augment, turns, window.rng)] * length
                     real += list(window.real)
@@ -61,7 +65,7 @@ def training_batches(
         tf.data.Dataset.from_generator(read, output_signature=signature)
         .unbatch()
         .map(tf.autograph.experimental.do_not_convert(decode), tf.data.AUTOTUNE, deterministic=True)
-        .batch(clips * length)
+        .batch(len(slots) * length)
         .prefetch(2)
     )
     texts = [name for name, field in features.fields.items() if field.kind is Kind.TEXT]
@@ -70,9 +74,10 @@ def training_batches(
         for name in texts:  # A text that the network never reads needs no vector.
             flat[name] = sentences([t if t in known else "" for t in map(bytes.decode, flat[name])])
         batch = {
-            name: value.reshape(clips, length, *value.shape[1:]) for name, value in flat.items()
+            name: value.reshape(len(slots), length, *value.shape[1:])
+            for name, value in flat.items()
         }
-        yield batch | {"fresh": np.zeros((clips, length), bool)}
+        yield batch | {"fresh": np.zeros((len(slots), length), bool)}
     if failures:
         raise failures[0]
 

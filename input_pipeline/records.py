@@ -10,7 +10,7 @@ import io
 import json
 import shutil
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -85,17 +85,27 @@ class Records:
             with contextlib.suppress(OSError):
                 self.path.parent.rmdir()
             raise
+        except tf.errors.OpError as error:
+            raise UserError(
+                f"The records could not be written ({error.message}). Make room, or name another "
+                "place with --records."
+            ) from None
         finally:
             pool.shutdown(cancel_futures=True)
-        if all(map(_complete, shards)) and not (self.path / "dataset_info.json").exists():
-            self._write_metadata()
 
-    def tracks(self, split: str) -> Iterator[StoredTrack]:
+    def tracks(self, split: str) -> list[StoredTrack]:
+        tracks = []
         for shard in self._shards[split]:
-            index = np.load(shard.index_path)
+            index = _read_index(shard)
             for entries in np.split(index, np.flatnonzero(np.diff(index["track"])) + 1):
                 if entries["labelled"].any():
-                    yield StoredTrack(shard.clips[entries["clip"][0]], shard.path, entries)
+                    tracks.append(StoredTrack(shard.clips[entries["clip"][0]], shard.path, entries))
+        if split == "train" and not tracks:
+            raise UserError(
+                "No label of a training clip falls on a frame that the model sees. Check the "
+                "frames and times in the tables with 'tdattn check'."
+            )
+        return tracks
 
     def _divide(self, clips: Sequence[Clip], split: str) -> list[Shard]:
         groups: list[list[Clip]] = []
@@ -124,24 +134,41 @@ class Records:
         with atomic_file(shard.index_path) as draft:
             np.save(draft, np.array(entries, _INDEX))
 
-    def _write_metadata(self) -> None:
+    def describe(self) -> None:
+        """Writes the metadata that TFDS opens, once every shard is there."""
+        whole = all(_complete(shard) for shards in self._shards.values() for shard in shards)
+        if not whole or (self.path / "dataset_info.json").exists():
+            return
         splits = [
             tfds.core.SplitInfo(
                 name,
-                shard_lengths=[len(np.load(shard.index_path)) for shard in shards],
+                shard_lengths=[len(_read_index(shard)) for shard in shards],
                 num_bytes=sum(shard.path.stat().st_size for shard in shards),
             )
             for name, shards in self._shards.items()
             if shards
         ]
+        template = tfds.core.ShardedFileTemplate(
+            data_dir=self.path, dataset_name="tdattn", filetype_suffix="tfrecord"
+        )
         with contextlib.redirect_stdout(io.StringIO()):
             tfds.folder_dataset.write_metadata(
                 data_dir=self.path,
                 features=self.features.tfds,
                 split_infos=splits,
                 version="1.0.0",
+                filename_template=template,
                 check_data=False,
             )
+
+
+def _read_index(shard: Shard) -> np.ndarray:
+    try:
+        return np.load(shard.index_path)
+    except (ValueError, EOFError):
+        raise UserError(
+            f"{shard.index_path} is damaged. Delete it, and it will be rebuilt."
+        ) from None
 
 
 def _complete(shard: Shard) -> bool:
@@ -151,7 +178,11 @@ def _complete(shard: Shard) -> bool:
 def _fingerprint(problem: Problem, folder: DataFolder) -> str:
     """Changes with the tables, the media and every setting that shapes a record."""
     touched = [file.stat().st_mtime_ns for clip in folder.clips for file in folder.files(clip)]
-    settings = problem.config.data.model_dump(mode="json", exclude={"clip_length"})
+    sections = {
+        "data": set(type(problem.config.data).model_fields) - {"clip_length"},
+        "perception": True,
+    }
+    settings = problem.config.model_dump(mode="json", include=sections)  # type: ignore[arg-type]
     described = json.dumps(
         [_VERSION, folder.identity, touched, settings, problem.facts, repr(problem.fields)]
     )

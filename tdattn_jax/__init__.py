@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tdattn_jax.core.errors import UserError
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
     from tdattn_jax.inference.model import Model
 
 __all__ = ["UserError", "load"]
 
 
-def load(run: str | Path, *, text_encoder: str | None = None) -> Model:
-    """Restores a run's best checkpoint, ready to predict. Imports no TensorFlow.
+def load(run: str | Path, **local: str | None) -> Model:
+    """Restores a run's best checkpoint, or `rules` or `saliency`. Imports no TensorFlow.
 
-    `text_encoder` is a local folder to read instead of the hub model that the run names.
+    `text_encoder=`, `detector=`, `pose_model=` and `backbone_weights=` name local copies of the
+    pretrained models, for a machine with no network.
     """
     from tdattn_jax.inference.model import Model
+    from tdattn_jax.runs.run import Run
 
-    return Model.restore(run, text_encoder)
+    return Model.of(Run.open(Path(run).expanduser(), **local))

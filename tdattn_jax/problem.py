@@ -1,20 +1,24 @@
 """What a problem provides, so that one pipeline, trainer and predictor serve them all."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, ClassVar, Protocol, Self
 
 import flax.linen as nn
+import jax
 import numpy as np
 import pandas as pd
 
 from tdattn_jax.backbones.imagenet import is_frozen
+from tdattn_jax.backbones.sentences import SentenceEncoder
 from tdattn_jax.configs.loading import updated
 from tdattn_jax.configs.schema import Config
 from tdattn_jax.core.sphere import FLAT
+from tdattn_jax.core.terminal import log
 from tdattn_jax.core.terms import Term
-from tdattn_jax.core.types import Arrays, Field, Kind
+from tdattn_jax.core.types import Arrays, Field, Kind, Tree
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.layers.mode import Mode
@@ -75,12 +79,21 @@ class Stage:
     """Config keys that differ in this stage."""
     keeps: Callable[[Clip], bool] = lambda clip: True
 
+    def choose(self, tracks: Sequence[Any]) -> Sequence[Any]:
+        """The tracks whose clips it keeps; all of them rather than none."""
+        if kept := [track for track in tracks if self.keeps(track.clip)]:
+            return kept
+        log(f"warning: no clip suits the stage '{self.name}', so it trains on all of them.")
+        return tracks
+
 
 @dataclass(frozen=True, eq=False)
 class Problem(ABC):
     config: Any
     facts: Mapping[str, Any]
     """What `fit` learnt from the training tables, as JSON."""
+    encoder: SentenceEncoder | None = None
+    """A run's own. With it, `tracks` also gives what the baselines of an evaluation need."""
 
     headline: ClassVar[str]
     """The metric that picks the best checkpoint."""
@@ -127,7 +140,20 @@ class Problem(ABC):
     def tracks(self, clip: Clip) -> Iterator[Track]:
         """A clip's inputs with their labels; nothing for a clip without labels."""
 
+    def blank_batch(self, text_size: int, lanes: int, length: int) -> Arrays:
+        """Zeros for every input of the network: padding, until frames are filled in."""
+        batch = {name: np.zeros((lanes, length), bool) for name in ("fresh", "real")}
+        for name in self.inputs:
+            kind = self.fields[name]
+            shape = (text_size,) if kind.kind is Kind.TEXT else kind.shape
+            batch[name] = np.zeros((lanes, length, *shape), kind.dtype)
+        return batch
+
     # Learning
+
+    def variable_shapes(self, text_size: int) -> Tree:
+        batch = self.blank_batch(text_size, 1, 1)
+        return jax.eval_shape(lambda: self.network(Mode()).init(jax.random.key(0), batch))
 
     @abstractmethod
     def network(self, mode: Mode) -> nn.Module:
@@ -153,7 +179,7 @@ class Problem(ABC):
         """The part of the network's outputs that leaves the device."""
 
     @abstractmethod
-    def observer(self) -> Callable[..., Observation]:
+    def observer(self, **sources: Any) -> Callable[..., Observation]:
         """A function `(frame, text, **given)` for the frames of one video, in order."""
 
     @abstractmethod
@@ -171,10 +197,13 @@ class Problem(ABC):
     def draw(self, seen: Any, result: Any) -> np.ndarray:
         """One frame of the overlay."""
 
+    def draw_summary(self, folder: Path) -> None:  # noqa: B027
+        """Adds pictures of the tables that a prediction has written in `folder`."""
+
     @classmethod
     @abstractmethod
-    def draw_labels(cls, clip: Clip) -> list[np.ndarray]:
-        """A few of the clip's frames with their labels on; none if it has no such labels."""
+    def draw_labels(cls, clip: Clip, frames: Sequence[int] = ()) -> list[np.ndarray]:
+        """Those frames, or else a few, with their labels on; none if it has no such labels."""
 
 
 def fit_clip_length(config: Config, longest: int) -> Config:

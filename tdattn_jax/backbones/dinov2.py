@@ -39,15 +39,19 @@ class DinoV2(nn.Module):
     mode: Mode
 
     @nn.compact
-    def __call__(self, x: Float[Array, "n h w 3"]) -> dict[int, Array]:
-        """The last layer at stride 16, and an early one enlarged to stride 8."""
+    def __call__(self, x: Float[Array, "n h w 3"], patches: bool = False) -> dict[int, Array]:
+        """The last layer at stride 16, and an early one enlarged to stride 8.
+
+        `patches` says that the frame already is a whole number of the model's 14-pixel patches.
+        """
         n, height, width, _ = x.shape
-        # Its patches are 14 pixels wide: a slightly smaller frame puts them at stride 16.
-        small = jax.image.resize(x, (n, height // 16 * _PATCH, width // 16 * _PATCH, 3), "linear")
-        early, late = self.layers(small)
+        if not patches:
+            x = jax.image.resize(x, (n, height // 16 * _PATCH, width // 16 * _PATCH, 3), "linear")
+        early, late = self._layers(x)
         return {8: upsample(early, self.mode.wrap), 16: late}
 
-    def layers(self, x: Float[Array, "n h w 3"]) -> tuple[Array, Array]:
+    @nn.nowrap
+    def _layers(self, x: Float[Array, "n h w 3"]) -> tuple[Array, Array]:
         """The patches after the fourth and the last block."""
         patch, name = (_PATCH, _PATCH), "embeddings.patch_embeddings.projection"
         x = nn.Conv(_WIDTH, patch, patch, "VALID", dtype=self.mode.dtype, name=name)(x)

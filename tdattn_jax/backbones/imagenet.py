@@ -51,13 +51,13 @@ def is_frozen(path: tuple[str, ...], config: ModelConfig) -> bool:
     )
 
 
-def with_pretrained(variables: Tree, config: ModelConfig) -> Tree:
+def with_pretrained(variables: Tree, config: ModelConfig, option: str) -> Tree:
     """`variables`, with the weights that the config names in every backbone."""
     if config.backbone_weights == "random":
         return variables
     imagenet = config.backbone_weights == "imagenet"
     source = _HUB[config.backbone] if imagenet else config.backbone_weights
-    tensors = read_tensors(model_folder(source, "--set model.backbone_weights=FOLDER"))
+    tensors = read_tensors(model_folder(source, option))
 
     def visit(collections: Tree, name: str) -> Tree:
         if name.startswith(PREFIX):

@@ -14,6 +14,7 @@ from pydantic import BaseModel
 
 from tdattn_jax.backbones.bert import Bert, BertConfig
 from tdattn_jax.backbones.hub import from_torch, model_folder, read_tensors
+from tdattn_jax.core import limits
 from tdattn_jax.core.errors import UserError
 from tdattn_jax.core.text_files import read_text
 from tdattn_jax.core.types import Tree
@@ -45,6 +46,10 @@ class SentenceEncoder:
         return BertConfig.model_validate(values)
 
     def __call__(self, texts: Sequence[str]) -> Float[np.ndarray, "n d"]:
+        if len(text := max(texts, key=len)) > limits.TEXT_CHARACTERS:
+            raise UserError(
+                f"The text '{text[:40]}…' is over {limits.TEXT_CHARACTERS} characters. Shorten it."
+            )
         limit = self.config.max_position_embeddings
         tokenised = self._tokenizer(list(texts))["input_ids"]
         vectors = np.empty((len(texts), self.config.hidden_size), np.float32)
@@ -115,7 +120,7 @@ class Sentences:
             revision=encoder.revision,
             mean=raw.mean(0).tolist(),
             scale=max(float(np.sqrt(np.square(deviation).mean())), 1e-3),
-            reach=float(deviation.max()),
+            reach=float(deviation.max()) * (len(distinct) > 1),
         )
         sentences = cls(encoder, statistics)
         sentences._remember(distinct, raw)
@@ -124,9 +129,15 @@ class Sentences:
     def __call__(self, texts: Any) -> Float[np.ndarray, "*texts d"]:
         """`texts` is one string, or nested sequences of them."""
         array = np.asarray(texts, object)
-        if new := sorted(set(array.flat) - self._known.keys()):
-            self._remember(new, self.encoder(new))
+        self.learn(array.flat)
         return np.stack([self._known[text] for text in array.flat]).reshape(*array.shape, -1)
+
+    def learn(self, texts: Iterable[str]) -> None:
+        if new := sorted(set(texts) - self._known.keys()):
+            # A run that was trained on one text, or none, cannot tell texts apart.
+            self._remember(
+                new, self.encoder(new) if self.statistics.reach else np.zeros((len(new), 1))
+            )
 
     def _remember(self, texts: Sequence[str], raw: Float[np.ndarray, "n d"]) -> None:
         deviation = raw - self._mean

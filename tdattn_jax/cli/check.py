@@ -15,7 +15,7 @@ def check(
     folder, out = DataFolder.open(data), out or data / "check"
     from tdattn_jax.workflows.check import draw_samples, summary, warnings
 
-    print(summary(folder).astype(int).to_string())
+    print(summary(folder).to_string())
     for warning in warnings(folder):
         log(f"warning: {warning}")
     print(f"No errors. The labels of {draw_samples(folder, out)} clips are drawn in {out}")

@@ -1,17 +1,46 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-from typer import Argument
+from typer import Argument, Option
 
 from tdattn_jax.cli.options import NewData
 
+Format = Literal[
+    "cad120", "coco", "cvat", "fixations", "iqva", "osie", "something-else", "taskvis", "tia", "videos"
+]  # fmt: skip
+
 
 def import_(
-    name: Annotated[str, Argument(metavar="FORMAT", help="something-else.")],
-    source: Annotated[Path, Argument(help="The data set as it was downloaded.")],
+    name: Annotated[Format, Argument(help="The format. 'videos' drafts labels for bare videos.")],
+    source: Annotated[Path, Argument(help="The download or the export. It is only read.")],
     data: NewData,
+    media: Annotated[
+        Path | None, Option(help="The videos or pictures, or a data folder that lists them.")
+    ] = None,
+    text: Annotated[str, Option(help="The task or question of clips that have none.")] = "",
+    fps: Annotated[float | None, Option(min=0.001, help="Of folders of frames.")] = None,
+    mapping: Annotated[
+        str | None, Option(help="fixations: tobii, eyelink, salient360 or a TOML file.")
+    ] = None,
+    settings: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="fixations: a mapping key.")
+    ] = None,
+    answers: Annotated[
+        Path | None, Option(help="fixations: a table of participant, stimulus and correct.")
+    ] = None,
+    accept_guesses: Annotated[
+        bool, Option("--accept-guesses", help="cvat: take uncorrected drafts as labels.")
+    ] = False,
 ) -> None:
-    """Convert a public data set to a data folder."""
-    from tdattn_jax.data.importers.formats import import_data
+    """Convert a public data set or a tool's export to a data folder."""
+    from tdattn_jax.data.importers.draft import Options
+    from tdattn_jax.data.importers.formats import IMPORTERS, import_data
 
-    print(f"{import_data(name, source, data)} clips in {data}")
+    if name == "videos":
+        from tdattn_jax.workflows.draft import convert
+
+        importer = convert
+    else:
+        importer = IMPORTERS[name]  # type: ignore[assignment]
+    options = Options(media, text, fps, mapping, settings or (), answers, accept_guesses)
+    print(f"{import_data(importer, source, data, options)} clips in {data}")

@@ -4,9 +4,20 @@ import sys
 
 import typer
 
-from tdattn_jax.cli import check, evaluate, import_, predict, prepare, synth, train
+from tdattn_jax.cli import (
+    ablate,
+    analyze,
+    check,
+    evaluate,
+    export,
+    import_,
+    predict,
+    prepare,
+    synth,
+    train,
+)
 from tdattn_jax.cli.process import set_up_process
-from tdattn_jax.core.errors import UserError
+from tdattn_jax.core.errors import Stopped, UserError
 
 app = typer.Typer(
     help="Predicts where human attention goes, given what the person is trying to do.",
@@ -22,15 +33,25 @@ app.command("prepare")(prepare.prepare)
 app.command("train")(train.train)
 app.command("eval")(evaluate.evaluate)
 app.command("predict")(predict.predict)
+app.command("analyze")(analyze.analyze)
+app.command("ablate")(ablate.ablate)
+app.command("export")(export.export)
 
 
 def main() -> None:
     set_up_process()
+    run()
+
+
+def run() -> None:
     try:
         app(prog_name="tdattn")
     except UserError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
+    except Stopped as stop:
+        print(stop, file=sys.stderr)
+        sys.exit(Stopped.STATUS)
     except OSError as error:
         print(
             f"error: {error}. Check the path, its permissions and the free space.", file=sys.stderr

@@ -19,3 +19,10 @@ DeviceCount = Annotated[int | None, Option(min=1, help="Use only this many devic
 TextEncoder = Annotated[
     str | None, Option(metavar="FOLDER", help="A local copy of the run's text encoder.")
 ]
+Detector = Annotated[str | None, Option(metavar="FOLDER", help="A local copy of DETR.")]
+PoseModel = Annotated[
+    str | None, Option(metavar="FOLDER|FILE.task", help="A local copy of BlazePose.")
+]
+BackboneWeights = Annotated[
+    str | None, Option(metavar="FOLDER", help="A local copy of the trunk of 'saliency'.")
+]

@@ -1,45 +1,67 @@
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from tdattn_jax.cli.options import Out, RunFolder, Split, TextEncoder
+from tdattn_jax.cli import options
 from tdattn_jax.core.errors import UserError
+
+_SOURCE = "FILE|auto|none"
 
 
 def predict(
-    run: RunFolder,
-    out: Out,
-    media: Annotated[list[Path] | None, Argument(help="Videos, pictures, folders.")] = None,
+    run: options.RunFolder,
+    out: options.Out,
+    media: Annotated[
+        list[str] | None, Argument(help="Videos, pictures, folders, a camera's index or a stream.")
+    ] = None,
     text: Annotated[str | None, Option(help="The task or the question.")] = None,
     data: Annotated[Path | None, Option(help="A data folder, instead of MEDIA.")] = None,
-    split: Split = "test",
+    split: options.Split = "test",
     limit: Annotated[int | None, Option(min=1, help="Only the first clips of the split.")] = None,
-    boxes: Annotated[str | None, Option(metavar="FILE|none", help="Candidate objects.")] = None,
-    poses: Annotated[str | None, Option(metavar="FILE|none", help="People's joints.")] = None,
+    boxes: Annotated[
+        str | None, Option(metavar=_SOURCE, help="Candidates. [default: auto]")
+    ] = None,
+    poses: Annotated[str | None, Option(metavar=_SOURCE, help="Joints. [default: auto]")] = None,
     fps: Annotated[
         float | None, Option(min=0.001, help="Of a folder of frames. [default: data.fps]")
     ] = None,
+    projection: Annotated[
+        Literal["flat", "equirectangular"] | None, Option(help="Of MEDIA. [default: the run's]")
+    ] = None,
     maps: Annotated[bool, Option("--maps", help="Write each map as a 16-bit PNG.")] = False,
     overlay: Annotated[bool, Option(help="Draw the result over the media.")] = True,
-    text_encoder: TextEncoder = None,
+    text_encoder: options.TextEncoder = None,
+    detector: options.Detector = None,
+    pose_model: options.PoseModel = None,
+    backbone_weights: options.BackboneWeights = None,
 ) -> None:
-    """Predict attention in media files, or in a split of a data folder."""
+    """Predict attention in media, or in a split of a data folder."""
     if bool(media) == bool(data):
         raise UserError("Name what to predict on: either MEDIA files or --data.")
-    from tdattn_jax.data.folder import DataFolder
+    from tdattn_jax.core.terminal import log
     from tdattn_jax.inference.model import Model
-    from tdattn_jax.inference.sources import media_clip, with_sources
+    from tdattn_jax.inference.sources import media_clips, with_sources
+    from tdattn_jax.runs.run import Run, open_runs
     from tdattn_jax.workflows import predict as workflow
 
-    model = Model.restore(run, text_encoder)
+    local = {"text_encoder": text_encoder, "detector": detector, "pose_model": pose_model}
+    local["backbone_weights"] = backbone_weights
     if data:
-        clips = DataFolder.open(data, model.run.card.data.splits).require_split(split)[:limit]
-        clips = clips if text is None else [replace(clip, text=text) for clip in clips]
+        runs = open_runs(run, **local)
+        folder = runs[0].open_data(data)
+        groups = [(opened, opened.divide(folder).require_split(split)[:limit]) for opened in runs]
     else:
-        rate = fps or model.run.config.data.fps
-        clips = [media_clip(path, text or "", rate) for path in media or ()]
-    clips = with_sources(clips, boxes=boxes, poses=poses)
-    for folder in workflow.predict(model, clips, out, maps, overlay):
-        print(folder, flush=True)
+        opened = Run.open(run, **local)
+        shared = "", fps or opened.config.data.fps, projection or opened.problem.projection
+        groups = [(opened, [clip for item in media or () for clip in media_clips(item, *shared)])]
+    jobs = []
+    for opened, clips in groups:
+        clips = clips if text is None else [replace(clip, text=text) for clip in clips]
+        model = Model.of(opened)
+        jobs += [(model, clip) for clip in with_sources(clips, boxes=boxes, poses=poses)]
+    if notice := opened.notice([clip for _, clip in jobs]):
+        log(f"note: {notice}")
+    for written in workflow.predict(jobs, out, maps, overlay):
+        print(written, flush=True)

@@ -26,4 +26,6 @@ def prepare(
     from tdattn_jax.workflows import prepare as workflow
 
     problem = workflow.fit_problem(config, folder)
-    print(workflow.prepare(problem, folder, records, workers, (int(part[1]), int(part[2]))).path)
+    written = workflow.prepare(problem, folder, records, workers, (int(part[1]), int(part[2])))
+    written.describe()
+    print(written.path)

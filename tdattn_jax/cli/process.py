@@ -10,6 +10,11 @@ _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
 
 
 def set_up_process() -> None:
+    set_up_environment()
+    keep_heap()
+
+
+def set_up_environment() -> None:
     """Call it before JAX is imported. The user's own environment wins."""
     defaults = {
         "JAX_COMPILATION_CACHE_DIR": str(platformdirs.user_cache_path("tdattn-jax") / "compiled"),
@@ -22,7 +27,6 @@ def set_up_process() -> None:
     }
     for name, value in defaults.items():
         os.environ.setdefault(name, value)
-    keep_heap()
 
 
 def keep_heap() -> None:

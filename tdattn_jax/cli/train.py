@@ -10,15 +10,35 @@ def train(
     preset: Preset,
     data: Data,
     run: Annotated[Path, Option(help="The run folder to make or resume.")],
+    init: Annotated[Path | None, Option(help="Start from this run's weights.")] = None,
+    folds: Annotated[int | None, Option(min=2, help="Cross-validate, with this many runs.")] = None,
     records: RecordsRoot = None,
     devices: DeviceCount = None,
     settings: Settings = None,
+    profile: Annotated[bool, Option("--profile", help="Trace a few steps.")] = False,
+    coordinator: Annotated[
+        str | None, Option(metavar="HOST:PORT", help="The first of several hosts.")
+    ] = None,
+    num_processes: Annotated[int | None, Option(min=1, help="How many hosts there are.")] = None,
+    process_id: Annotated[int | None, Option(min=0, help="Which of them this is.")] = None,
 ) -> None:
     """Train a model. The same command again resumes it."""
     from tdattn_jax.configs.loading import load_config
 
     config = load_config(preset, settings or ())
-    from tdattn_jax.training.devices import Devices
-    from tdattn_jax.workflows import train as workflow
+    from tdattn_jax.data.folder import DataFolder
 
-    print(workflow.train(config, data, run, Devices.find(devices), records).path)
+    folder = DataFolder.open(data)
+    from tdattn_jax.training.devices import Devices, join_hosts
+
+    join_hosts(coordinator, num_processes, process_id)
+    from tdattn_jax.workflows import train as workflow
+    from tdattn_jax.workflows.folds import train_folds
+
+    job = workflow.Job(Devices.find(devices), records, init, profile)
+    with job.devices.leaving_together():
+        if folds:
+            train_folds(config, folder, run, job, folds)
+        else:
+            workflow.train(config, folder, run, job)
+    print(run)

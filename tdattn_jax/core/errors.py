@@ -1,4 +1,4 @@
-"""The one error that users are meant to see."""
+"""The errors that users are meant to see."""
 
 import difflib
 from collections.abc import Iterable
@@ -6,6 +6,13 @@ from collections.abc import Iterable
 
 class UserError(Exception):
     """A mistake that the user can fix. The message names the file, the row or key, and the cure."""
+
+
+class Stopped(Exception):
+    """A signal ended the work early, and what was done is saved."""
+
+    STATUS = 75
+    """EX_TEMPFAIL: the job is not finished, and can be run again."""
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

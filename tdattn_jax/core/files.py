@@ -72,13 +72,29 @@ def new_folder(path: Path) -> Iterator[Path]:
             draft.rename(path)
 
 
-def claim_output(out: Path) -> None:
-    """Marks `out` as a folder of our results, unless it holds someone's other files."""
-    if (out / MANIFEST).is_file():
-        return
-    if not is_vacant(out):
-        raise UserError(f"{out} holds other files. Give --out a new or empty folder.")
-    write_text(out / MANIFEST, "{}")
+def refuse_to_overwrite(path: Path) -> None:
+    if path.exists():
+        raise UserError(f"{path} already exists. Move it, or give another name.")
+
+
+@contextmanager
+def output_folder(out: Path) -> Iterator[None]:
+    """Marks `out` as a folder of our results, unless it holds someone's other files.
+
+    If nothing is written, nothing is left behind.
+    """
+    existed, mark = out.exists(), out / MANIFEST
+    if not mark.is_file():
+        if not is_vacant(out):
+            raise UserError(f"{out} holds other files. Give --out a new or empty folder.")
+        write_text(mark, "{}")
+    try:
+        yield
+    finally:
+        if list(out.iterdir()) == [mark]:
+            mark.unlink()
+            if not existed:
+                out.rmdir()
 
 
 @contextmanager

@@ -64,3 +64,12 @@ def with_neck(pose: Float[np.ndarray, "joints 3"]) -> Float[np.ndarray, "joints 
     if pose[-1, 2] < MIN_SCORE and len(shoulders):
         pose[-1] = [*shoulders.mean(0), pose[both("shoulder"), 2].max()]
     return pose
+
+
+def as_rows(pose: Float[np.ndarray, "joints 3"], **shared: object) -> list[dict[str, object]]:
+    """The seen joints, as rows of `poses.csv`."""
+    return [
+        shared | {"joint": joint, "x": x, "y": y, "score": score}
+        for joint, (x, y, score) in zip(JOINTS, pose.tolist(), strict=True)
+        if score >= MIN_SCORE
+    ]

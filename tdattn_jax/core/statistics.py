@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from jaxtyping import Float
 
 
@@ -21,16 +22,14 @@ def roc_area(
     return float((below[first] + below[last]).mean() / (2 * below[-1]))
 
 
-def bootstrap_interval(
-    totals: Float[np.ndarray, "units"], counts: Float[np.ndarray, "units"]
-) -> tuple[float, float] | None:
-    """The 95% interval of a ratio of sums when whole units are resampled."""
-    totals, counts = totals[counts > 0], counts[counts > 0]
+def interval_by(values: pd.Series, units: Any) -> tuple[float, float] | None:
+    """The 95% bootstrap interval of a mean when whole units, such as media files, are resampled."""
+    groups = values.groupby(np.asarray(units)).agg(["sum", "count"])
+    totals, counts = groups[groups["count"] > 0].to_numpy().T
     if len(counts) < 2:
         return None
-    rng = np.random.default_rng(0)
-    draws = (rng.integers(len(counts), size=len(counts)) for _ in range(1000))
-    low, high = np.percentile([totals[d].sum() / counts[d].sum() for d in draws], [2.5, 97.5])
+    draws = np.random.default_rng(0).integers(len(counts), size=(1000, len(counts)))
+    low, high = np.percentile(totals[draws].sum(1) / counts[draws].sum(1), [2.5, 97.5])
     return float(low), float(high)
 
 

@@ -27,6 +27,14 @@ class Candidates:
     identities: tuple[str, ...] = ()
     """Empty text where an object's identity is not known."""
 
+    def __add__(self, other: "Candidates") -> "Candidates":
+        return Candidates(
+            np.concatenate([self.boxes, other.boxes]),
+            self.labels + other.labels,
+            self.scores + other.scores,
+            self.identities + other.identities,
+        )
+
     def take(self, indices: list[int]) -> "Candidates":
         columns = (self.labels, self.scores, self.identities)
         labels, scores, identities = (tuple(column[i] for i in indices) for column in columns)

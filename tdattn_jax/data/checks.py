@@ -1,8 +1,9 @@
 """What every table beside `clips.csv` has in common."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -24,6 +25,18 @@ class LabelTable:
         table = read_table(path, columns, faults)
         table.rows = table.rows[[column.name for column in columns]]
         return table
+
+    def frame(self, rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
+        """Rows that a program made, typed as `read` would give them."""
+        made = pd.DataFrame(
+            rows, columns=[c.name for c in self.columns], index=range(1, len(rows) + 1)
+        )
+        texts = {column.name: "" for column in self.columns if column.kind == "text"}
+        return (
+            made.astype(object)
+            .fillna(texts)
+            .astype({n: str if n in texts else float for n in made})
+        )
 
     def by_clip(self, table: Table, clips: Sequence[Clip]) -> dict[str, pd.DataFrame]:
         """Each clip's checked rows, in an order that does not depend on the file's."""

@@ -1,13 +1,16 @@
 """A clip: one piece of media, its text, and its rows of every table."""
 
+import unicodedata
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from tdattn_jax.media import pictures
 from tdattn_jax.media.frames import Frame, MediaInfo, read_frames, sample
+from tdattn_jax.media.live import Live
 
 SPLITS = ("train", "val", "test")
 
@@ -24,22 +27,33 @@ class Clip:
     subject: str = ""
     groups: Mapping[str, str] = field(default_factory=dict)
     """The further columns of `clips.csv`."""
-    info: MediaInfo = MediaInfo(0, 0, 0, 0)
+    info: MediaInfo = field(default=MediaInfo(0, 0, 0, 0))
     """Known for the clips of a data folder."""
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     """By the table's name. A table with no rows for this clip is absent."""
     root: Path = Path()
     """The folder that the paths in its tables start from."""
+    live: Live | None = None
+    """The camera or stream that stands in for `media`."""
+    candidates: "Clip | None" = None
+    """The same clip with the boxes to choose among, where they are not its own."""
 
     @property
     def is_picture(self) -> bool:
         return self.info.frames == 1 or pictures.is_picture(self.media)
 
+    def columns(self, with_split: bool) -> dict[str, Any]:
+        """Its row of `clips.csv`, without its name and the blank cells."""
+        names = ["media", "text", "fps", "projection", "subject", *["split"] * with_split]
+        return {name: value for name in names if (value := getattr(self, name))} | dict(self.groups)
+
     def locate(self, written: str) -> Path:
         return located(self.root, written)
 
     def frames(self, fps: float, preferred: Collection[int] = ()) -> Iterator[Frame]:
-        return sample(read_frames(self.media, self.fps), fps, preferred)
+        return sample(
+            self.live.frames() if self.live else read_frames(self.media, self.fps), fps, preferred
+        )
 
     def sampled_frames(self, fps: float) -> int:
         """About how many frames `frames` gives."""
@@ -48,4 +62,7 @@ class Clip:
 
 def located(root: Path, written: str) -> Path:
     """A path as a table gives it: absolute or relative, with either kind of slash."""
-    return root / Path(written.replace("\\", "/"))
+    path = root / Path(written.replace("\\", "/"))
+    # Tables are read with composed accents; a file that came from a Mac may have them apart.
+    apart = root / unicodedata.normalize("NFD", written.replace("\\", "/"))
+    return apart if apart != path and apart.exists() else path

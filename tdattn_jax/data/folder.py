@@ -12,11 +12,13 @@ import pandas as pd
 from tdattn_jax.core.errors import UserError, suggestion
 from tdattn_jax.core.sphere import PROJECTIONS
 from tdattn_jax.core.terminal import log
+from tdattn_jax.data.cells import keyword
 from tdattn_jax.data.clip import SPLITS, Clip, located
 from tdattn_jax.data.gaze_tables import FIXATIONS, MAPS
+from tdattn_jax.data.given import given_rows
 from tdattn_jax.data.object_tables import BOXES, POSES, STEPS
 from tdattn_jax.data.splits import assign_splits
-from tdattn_jax.data.tables import Column, Faults, Table, keyword, read_table
+from tdattn_jax.data.tables import Column, Faults, Table, read_table
 from tdattn_jax.media import pictures
 from tdattn_jax.media.frames import probe
 
@@ -46,37 +48,64 @@ class DataFolder:
     root: Path
     clips: tuple[Clip, ...]
     """In the order of their names."""
+    stated_splits: bool = True
+    """Whether `clips.csv` gives the splits."""
 
     @classmethod
-    def open(cls, root: Path, earlier_splits: Mapping[str, str] | None = None) -> "DataFolder":
+    def open(
+        cls,
+        root: Path,
+        earlier_splits: Mapping[str, str] | None = None,
+        shown_as: Path | None = None,
+    ) -> "DataFolder":
         """Raises one error that lists everything wrong with the folder."""
-        if not (path := _find_table(root, "clips")):
+        if not (path := find_table(root, "clips")):
             raise UserError(
                 f"{root} has no clips.csv. Name a data folder, or make one with "
                 "'tdattn synth' or 'tdattn import'."
             )
         faults = Faults()
-        listing = read_table(path, _CLIP_COLUMNS, faults)
+        listing = replace(read_table(path, _CLIP_COLUMNS, others=True), faults=faults)
         clips = _clips(listing, root)
         tables: dict[str, dict[str, pd.DataFrame]] = {clip.name: {} for clip in clips}
         for name, kind in LABEL_TABLES.items():
             with faults.collect():
-                if path := _find_table(root, name):
+                if path := find_table(root, name):
                     table = kind.read(path, faults)
                     _refuse_unlisted(table, listing)
                     for clip, rows in kind.by_clip(table, clips).items():
                         tables[clip][name] = rows
+        for clip, rows in _brought(root / "poses", "poses", clips, faults).items():
+            tables[clip].setdefault("poses", rows)
+        detected = _brought(root / "candidates", "boxes", clips, faults)
+        with faults.collect():
+            if path := find_table(root, "candidates"):
+                detected |= given_rows(clips, "boxes", path)
+        if shown_as:  # An import checks its draft before that has its name.
+            for lines in (faults.messages, faults.notices):
+                lines[:] = [line.replace(str(root), str(shown_as)) for line in lines]
         faults.raise_any()
         for notice in faults.notices:
             log(notice)
-        if not any(clip.split for clip in clips):
+        if not (stated := any(clip.split for clip in clips)):
             splits = assign_splits(clips, earlier_splits or {})
             clips = [replace(clip, split=splits[clip.name]) for clip in clips]
-        return cls(root, tuple(replace(clip, tables=tables[clip.name]) for clip in clips))
+        others = {
+            c.name: replace(c, tables={"boxes": detected[c.name]})
+            for c in clips
+            if c.name in detected
+        }
+        clips = [replace(c, tables=tables[c.name], candidates=others.get(c.name)) for c in clips]
+        return cls(root, tuple(clips), stated)
 
     @property
     def synthetic(self) -> bool:
         return (self.root / SYNTHETIC_MARK).exists()
+
+    def with_splits(self, splits: Mapping[str, str]) -> "DataFolder":
+        """Without the clips that `splits` does not name."""
+        named = (clip for clip in self.clips if clip.name in splits)
+        return DataFolder(self.root, tuple(replace(c, split=splits[c.name]) for c in named))
 
     def split(self, name: str) -> list[Clip]:
         return [clip for clip in self.clips if clip.split == name]
@@ -100,7 +129,10 @@ class DataFolder:
             + [file.stat().st_size for file in self.files(clip)]
             + [
                 f"{name} {pd.util.hash_pandas_object(rows, index=False).sum()}"
-                for name, rows in clip.tables.items()
+                for name, rows in [
+                    *clip.tables.items(),
+                    *(clip.candidates.tables.items() if clip.candidates else ()),
+                ]
             ]
             for clip in self.clips
         ]
@@ -115,8 +147,8 @@ class DataFolder:
         return media + [clip.locate(written) for written in maps if written]
 
 
-def _find_table(root: Path, name: str) -> Path | None:
-    names = {f"{name}.{suffix}" for suffix in ("csv", "tsv")}
+def find_table(root: Path, name: str) -> Path | None:
+    names = {f"{name}.{suffix}" for suffix in ("csv", "tsv", "xlsx")}
     found = sorted(path for path in root.glob("*") if path.name.lower() in names)
     if len(found) > 1:
         raise UserError(f"{root} has both {found[0].name} and {found[1].name}. Keep one.")
@@ -143,16 +175,31 @@ def _clips(table: Table, root: Path) -> list[Clip]:
         lambda row: f"projection is '{row['projection']}'. Write flat or equirectangular.",
     )
     table.refuse(rows["fps"] <= 0, lambda _: "fps is not above 0. Give the frame rate.")
-    probed, clips = functools.cache(probe), []
+    probed, clips, unread = functools.cache(probe), [], Faults()
     for number, row in rows.to_dict("index").items():
         name, media, fps = row.pop("clip"), located(root, row.pop("media")), row.pop("fps")
         fps = fps if fps > 0 else None
         given = {key: row.pop(key) for key in ("text", "projection", "split", "subject")}
-        with table.faults.collect(f"{table.path}, row {number}: "):
+        with unread.collect(f"{table.path}, row {number}: "):
             clips.append(
                 Clip(name, media, fps=fps, groups=row, info=probed(media, fps), root=root, **given)
             )
+    more = len(unread.messages) - 5
+    table.faults.messages += unread.messages[:5] + [f"({more} more media cannot be read.)"] * (
+        more > 0
+    )
     return sorted(clips, key=lambda clip: clip.name)
+
+
+def _brought(
+    folder: Path, table: str, clips: list[Clip], faults: Faults
+) -> dict[str, pd.DataFrame]:
+    """From another program's JSON, in a `<clip>.json` or a `<clip>/` in `folder`."""
+    names = {path.name.removesuffix(".json") for path in folder.glob("*")}
+    with faults.collect():
+        if named := [clip for clip in clips if clip.name in names]:
+            return given_rows(named, table, folder)
+    return {}
 
 
 def _refuse_unlisted(table: Table, listing: Table) -> None:

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from tdattn_jax.core.errors import suggestion
+from tdattn_jax.data.cells import keyword
 from tdattn_jax.data.checks import CLIP, FRAME, POINT, LabelTable, check_frames, check_not_shares
 from tdattn_jax.data.clip import located
-from tdattn_jax.data.tables import FLAGS, Column, Table, keyword
+from tdattn_jax.data.tables import FLAGS, Column, Table
 
 CORRECT, INCORRECT, ALL = GROUPS = ("correct", "incorrect", "all")
 _CURE = "'tdattn import fixations' converts other units, origins and clocks."

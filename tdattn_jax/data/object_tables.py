@@ -4,8 +4,9 @@ import pandas as pd
 
 from tdattn_jax.core.errors import suggestion
 from tdattn_jax.core.skeleton import JOINTS
+from tdattn_jax.data.cells import keyword
 from tdattn_jax.data.checks import CLIP, FRAME, POINT, LabelTable, check_frames, check_not_shares
-from tdattn_jax.data.tables import Column, Table, keyword
+from tdattn_jax.data.tables import Column, Table
 
 CORNERS = ["x1", "y1", "x2", "y2"]
 MAX_ATTENDED = 16

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from scipy.cluster.hierarchy import DisjointSet
 
+from tdattn_jax.core.errors import UserError
 from tdattn_jax.data.clip import Clip
 
 _HELD_OUT = 0.15
@@ -26,7 +27,7 @@ def assign_splits(clips: Sequence[Clip], earlier: Mapping[str, str]) -> dict[str
     A set with a clip in `earlier` stays on that side, so that a run is never tested on clips that
     it was trained on, however the folder has changed since.
     """
-    sets = sorted(related(clips), key=lambda names: hashlib.sha256(names[0].encode()).digest())
+    sets = _shuffled(clips)
     held_out = max(1, round(_HELD_OUT * len(sets)))
     sides = ["test"] * held_out * (len(sets) > 1) + ["val"] * held_out * (len(sets) > 2)
     sides += ["train"] * (len(sets) - len(sides))
@@ -36,3 +37,25 @@ def assign_splits(clips: Sequence[Clip], earlier: Mapping[str, str]) -> dict[str
         side = next((kept for kept in ("train", "val", "test") if kept in before), side)
         splits |= dict.fromkeys(names, side)
     return splits
+
+
+def fold_splits(clips: Sequence[Clip], count: int) -> list[dict[str, str]]:
+    """For each fold, its test clips; a few of the others validate."""
+    sets = _shuffled(clips)
+    if count > len(sets):
+        raise UserError(
+            f"--folds {count} is more than the {len(sets)} sets of clips that share no subject "
+            "and no media file. Ask for fewer."
+        )
+    folds = []
+    for fold in range(count):
+        rest = [names for n, names in enumerate(sets) if n % count != fold]
+        rest = rest[fold:] + rest[:fold]
+        validating = max(1, round(_HELD_OUT * len(rest))) * (len(rest) > 1)
+        sides = {"test": sets[fold::count], "val": rest[:validating], "train": rest[validating:]}
+        folds.append({name: side for side, s in sides.items() for names in s for name in names})
+    return folds
+
+
+def _shuffled(clips: Sequence[Clip]) -> list[list[str]]:
+    return sorted(related(clips), key=lambda names: hashlib.sha256(names[0].encode()).digest())

@@ -1,9 +1,7 @@
 """Reading a table as people save it, and writing one that a spreadsheet opens safely."""
 
 import csv
-import io
 import itertools
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -13,12 +11,13 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from tdattn_jax.core import limits
 from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.text_files import read_text
+from tdattn_jax.data.cells import Sheet, keyword
 
-_SEPARATORS = ",;\t|"
-_HEADER_WITHIN = 50
-_SPARE_CELLS = 4
+_FORMULA_STARTS = tuple("=+-@\t\r")
+_GUARD = r"^'([=+\-@])"
+"""The apostrophe that keeps a spreadsheet from running text as a formula."""
 FLAGS = {
     **dict.fromkeys(("1", "1.0", "1,0", "1.00", "1,00", "true", "yes", "y"), 1.0),
     **dict.fromkeys(("0", "0.0", "0,0", "0.00", "0,00", "false", "no", "n"), 0.0),
@@ -64,60 +63,79 @@ class Table:
     rows: pd.DataFrame
     """Indexed by the row numbers that a spreadsheet shows."""
     faults: Faults
+    refused: pd.Index = field(default_factory=lambda: pd.Index([], int))
 
     def refuse(self, wrong: Any, explain: Callable[[Any], str]) -> None:
         """Records one fault for all the rows where `wrong` holds, explained by the first."""
         numbers = self.rows.index[np.asarray(wrong, bool)]
         if len(numbers):
+            self.refused = self.refused.union(numbers)
             others = f" ({len(numbers) - 1} more rows are like it.)" * (len(numbers) > 1)
             reason = explain(self.rows.loc[numbers[0]])
             self.faults.messages.append(f"{self.path}, row {numbers[0]}: {reason}{others}")
 
 
-def keyword(text: str) -> str:
-    """A name as we spell it: 'Left Wrist' is `left_wrist`."""
-    return re.sub(r"[\s-]+", "_", text.strip().lower())
+def as_flag(value: object) -> int | None:
+    """1 or 0 for any usual spelling; None for no value."""
+    written = str(value).strip().lower()
+    return None if written in _NO_VALUE else int(FLAGS[written])
 
 
-def read_table(path: Path, columns: Sequence[Column], faults: Faults | None = None) -> Table:
-    """Typed columns, and any others as text. Raises at once if a cell cannot be understood."""
-    text = read_text(path)
-    skipped, separator, header = _find_header(path, text, columns)
-    cells = _parse(path, text, skipped, separator, len(header))
-    table = Table(path, cells, Faults())
-    table.refuse(
-        (cells.iloc[:, len(header) :] != "").any(axis=1),
-        lambda _: (
-            f"it has more cells than the header. Put text that holds '{separator}' in quotes."
-        ),
-    )
-    known = {column.name for column in columns}
-    names = {n: keyword(name) if keyword(name) in known else name for n, name in enumerate(header)}
-    names = {number: name for number, name in names.items() if name}
+def read_table(
+    path: Path, columns: Sequence[Column], faults: Faults | None = None, others: bool = False
+) -> Table:
+    """Typed columns, and with `others` the rest as text.
+
+    Rows that cannot be understood are left out and recorded in `faults`, or else raise at once.
+    """
+    required = [column.name for column in columns if not column.optional]
+    sheet = Sheet.open(path, required)
+    if missing := [name for name in required if name not in map(keyword, sheet.header)]:
+        raise UserError(
+            f"{path}, row {sheet.skipped + 1}: the header lacks the column {', '.join(missing)}. "
+            f"Add it: the table needs {', '.join(required)}."
+        )
+    return typed_table(sheet, columns, faults, others)
+
+
+def typed_table(
+    sheet: Sheet, columns: Sequence[Column], faults: Faults | None = None, others: bool = False
+) -> Table:
+    known, width = {column.name for column in columns}, len(sheet.header)
+    names = {
+        n: keyword(name) if keyword(name) in known else name for n, name in enumerate(sheet.header)
+    }
+    names = {n: name for n, name in names.items() if name in known or (others and name)}
     for name in known:
         if list(names.values()).count(name) > 1:
-            raise UserError(f"{path} has two columns named '{name}'. Remove or rename one.")
-    is_header = (cells.iloc[:, : len(header)] == header).all(axis=1)
-    table.rows = cells.loc[~is_header, list(names)].rename(columns=names)
-    table.rows = table.rows.loc[:, ~table.rows.columns.duplicated()]
+            raise UserError(f"{sheet.path} has two columns named '{name}'. Remove or rename one.")
+    parts = [(c[list(names)], (c.iloc[:, width:] != "").any(axis=1)) for c in sheet.chunks()]
+    rows, overlong = map(pd.concat, zip(*parts, strict=True))
+    rows = rows.rename(columns=names)
+    table = Table(sheet.path, rows.loc[:, ~rows.columns.duplicated()], faults or Faults())
+    cure = f"Put text that holds '{sheet.separator}' in quotes."
+    table.refuse(overlong, lambda _: f"it has more cells than the header. {cure}")
     for column in columns:
-        if column.name not in table.rows:
-            table.rows[column.name] = ""
-        table.rows[column.name] = _typed(table, column, separator)
-    table.faults.raise_any()
-    return Table(path, table.rows, faults or Faults())
+        if column.name in table.rows:
+            table.rows[column.name] = _typed(table, column, sheet.separator)
+        else:
+            table.rows[column.name] = "" if column.kind == "text" else np.nan
+    if not faults:
+        table.faults.raise_any()
+    table.rows = table.rows.drop(table.refused)
+    return table
 
 
 @contextmanager
 def table_writer(
-    path: Path, header: Sequence[str], for_spreadsheets: bool = False
+    path: Path, header: Sequence[str]
 ) -> Iterator[Callable[[Mapping[str, Any]], None]]:
-    """A function that appends a row. `for_spreadsheets` keeps text from running as a formula."""
+    """A function that appends a row. Text that a spreadsheet would run gets an apostrophe."""
 
     def cell(value: Any) -> Any:
         if isinstance(value, float | np.floating):
             return "" if np.isnan(value) else f"{value:.4f}".rstrip("0").rstrip(".")
-        risky = for_spreadsheets and isinstance(value, str) and value.startswith(tuple("=+-@\t\r"))
+        risky = isinstance(value, str) and value.startswith(_FORMULA_STARTS)
         return f"'{value}" if risky else value
 
     with path.open("w", newline="", encoding="utf-8") as file:
@@ -126,72 +144,33 @@ def table_writer(
         yield lambda row: writer.writerow([cell(row.get(name)) for name in header])
 
 
-def write_table(
-    path: Path, rows: Iterable[Mapping[str, Any]], for_spreadsheets: bool = False
-) -> None:
+def write_table(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
     """The first row names the columns. No rows, no file."""
     remaining = iter(rows)
     if first := next(remaining, None):
-        with table_writer(path, list(first), for_spreadsheets) as write:
+        with table_writer(path, list(first)) as write:
             for row in itertools.chain([first], remaining):
                 write(row)
 
 
-def _find_header(path: Path, text: str, columns: Sequence[Column]) -> tuple[int, str, list[str]]:
-    """The first line, and separator, that names the most of our columns."""
-    required = [column.name for column in columns if not column.optional]
-    lines = re.split(r"\r\n|\r|\n", text[:100_000])[:_HEADER_WITHIN]
-    readings = [
-        (number, separator, [name.strip() for name in next(_cells(line, separator), [])])
-        for number, line in enumerate(lines)
-        for separator in _SEPARATORS
-    ]
-    best = max(readings, key=lambda reading: len({*map(keyword, reading[2])} & {*required}))
-    if missing := [name for name in required if name not in map(keyword, best[2])]:
-        raise UserError(
-            f"{path}, row {best[0] + 1}: the header lacks the column {', '.join(missing)}. "
-            f"Add it: the table needs {', '.join(required)}."
-        )
-    return best
-
-
-def _cells(line: str, separator: str) -> Iterator[list[str]]:
-    return csv.reader([line], delimiter=separator, skipinitialspace=True)
-
-
-def _parse(path: Path, text: str, skipped: int, separator: str, width: int) -> pd.DataFrame:
-    """The cells from the header on, trimmed, without empty rows."""
-    body = re.split(r"\r\n|\r|\n", text, maxsplit=skipped)[-1] if skipped else text
-    try:
-        cells = pd.read_csv(
-            io.StringIO(body),
-            sep=separator,
-            names=range(width + _SPARE_CELLS),
-            dtype=str,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-        )
-    except pd.errors.ParserError as error:
-        raise UserError(
-            f"{path} is not a table ({str(error).strip()}). Close any open quote, and put text "
-            f"that holds '{separator}' in quotes."
-        ) from None
-    cells.index += skipped + 1
-    cells = cells.fillna("").apply(lambda column: column.str.strip())
-    return cells[(cells != "").any(axis=1)]
-
-
 def _typed(table: Table, column: Column, separator: str) -> pd.Series:
-    name = column.name
-    cells = table.rows[name].astype(str)
+    name, cells = column.name, table.rows[column.name]
     blank = cells == "" if column.kind == "text" else cells.str.lower().isin(_NO_VALUE)
     if not (column.optional or column.blanks):
         table.refuse(blank, lambda _: f"{name} is blank. Fill it in, or remove the row.")
     if column.kind == "text":
-        return cells.str.normalize("NFC")
+        table.refuse(
+            cells.str.len() > limits.TEXT_CHARACTERS,
+            lambda _: f"{name} is over {limits.TEXT_CHARACTERS} characters. Shorten it.",
+        )
+        return _by_value(
+            cells, lambda texts: texts.str.normalize("NFC").str.replace(_GUARD, r"\1", regex=True)
+        )
     if column.kind == "flag":
-        values, expected = cells.str.lower().map(FLAGS).astype(float), "1 or 0"
+        values, expected = (
+            _by_value(cells, lambda c: c.str.lower().map(FLAGS).astype(float)),
+            "1 or 0",
+        )
     else:
         values, expected = _numbers(table, name, separator), "a number"
     if column.kind == "count":
@@ -217,4 +196,13 @@ def _numbers(table: Table, name: str, separator: str) -> pd.Series:
                     "decimals. Save the table without thousands separators, or with other decimals."
                 ),
             )
-    return pd.to_numeric(cells.str.replace(",", "."), errors="coerce").astype(float)
+    cells = cells.str.replace(",", ".")
+    return cells.where(
+        cells.str.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+    ).astype(float)
+
+
+def _by_value(cells: pd.Series, convert: Callable[[pd.Series], pd.Series]) -> pd.Series:
+    """Converts each distinct cell once."""
+    codes, distinct = pd.factorize(cells)
+    return convert(pd.Series(distinct)).take(codes).set_axis(cells.index)

@@ -1,5 +1,7 @@
 """Pictures of predicted and of observed gaze."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from tdattn_jax.configs.gaze import GazeData
@@ -36,12 +38,12 @@ def draw_result(seen: Observation, result: GazeResult) -> np.ndarray:
     return mosaic([canvas.pixels for canvas in panels.values()], 2)
 
 
-def draw_labels(clip: Clip) -> list[np.ndarray]:
+def draw_labels(clip: Clip, frames: Sequence[int] = ()) -> list[np.ndarray]:
     if not (gaze := observed(clip, GazeData())):
         return []
     shown = set(clip.tables["maps"]["frame"]) if "maps" in clip.tables else range(clip.info.frames)
     shape, pictures = comparison_shape(clip), []
-    for frame in pick_frames(clip.media, clip.fps, shown):
+    for frame in pick_frames(clip.media, clip.fps, frames or shown):
         canvas, targets = Canvas(frame.rgb, (640, 640)), gaze.at(frame.index, frame.time_s, shape)
         if targets:
             canvas.heat(targets[ALL].density)

@@ -164,7 +164,7 @@ class GazeProblem(Problem):
         maps = rearrange(maps, "(b t) h w g -> g b t h w", b=len(outputs["maps"]))
         return dict(zip(self.facts["maps"], maps, strict=True)) | {"recall": outputs["recall"]}
 
-    def observer(self) -> GazeObserver:
+    def observer(self, **sources: Any) -> GazeObserver:
         return GazeObserver(self.config.data.size)
 
     def observe(self, clip: Clip) -> Iterator[Observation]:

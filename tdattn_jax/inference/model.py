@@ -1,23 +1,22 @@
 """A trained model, on files and on live frames."""
 
-import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import jax
-import numpy as np
 
-from tdattn_jax.core.errors import UserError
+from tdattn_jax.core.errors import UserError, suggestion
+from tdattn_jax.core.sphere import PROJECTIONS
+from tdattn_jax.core.terminal import log
 from tdattn_jax.core.threads import ahead
 from tdattn_jax.core.types import Arrays, Tree
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.inference.runner import Runner
-from tdattn_jax.inference.sources import media_clip, with_sources
-from tdattn_jax.media.frames import Frame, slot
-from tdattn_jax.problem import Observation, Thresholds
-from tdattn_jax.runs.checkpoints import Checkpoints
+from tdattn_jax.inference.sources import AUTO, media_clips, with_sources
+from tdattn_jax.inference.stream import Stream
+from tdattn_jax.problem import Observation, Problem, Thresholds
 from tdattn_jax.runs.run import Run
 
 _CHUNK = 8
@@ -42,46 +41,83 @@ class Model:
     runner: Runner
     variables: Tree
     thresholds: Thresholds
+    step: int
+    """Of its checkpoint."""
+    _others: dict[str, "Model"] = field(default_factory=dict)
 
     @classmethod
-    def restore(cls, path: str | Path, text_encoder: str | None = None) -> "Model":
-        run = Run.open(Path(path).expanduser())
-        best = Checkpoints(run.path).best()
-        runner = Runner(run.problem, run.sentences(text_encoder))
-        return cls(run, runner, jax.device_put(best.variables), best.thresholds)
+    def of(cls, run: Run) -> "Model":
+        best, runner = run.best(), Runner(run.problem, run.sentences)
+        return cls(run, runner, jax.device_put(best.variables), best.thresholds, best.step)
+
+    @property
+    def problem(self) -> Problem:
+        return self.runner.problem
 
     def predict(
         self,
-        media: str | Path,
+        media: str | Path | int,
         text: str = "",
         *,
-        boxes: str | Path | None = None,
-        poses: str | Path | None = None,
+        boxes: str | Path | None = AUTO,
+        poses: str | Path | None = AUTO,
         fps: float | None = None,
+        projection: str | None = None,
     ) -> Iterator[Any]:
         """A result for each frame that the model runs on, computed as they are asked for.
 
-        `boxes` and `poses` are tables' paths, or "none". `fps` is the rate of a folder of frames.
+        `boxes` and `poses` are files, "auto" or "none". `fps` is the rate of a folder of frames.
         """
-        clip = media_clip(Path(media).expanduser(), text, fps or self.run.config.data.fps)
-        (clip,) = with_sources([clip], boxes=boxes, poses=poses)
+        rate, source = (
+            fps or self.run.config.data.fps,
+            media if isinstance(media, Path) else str(media),
+        )
+        clips = media_clips(source, text, rate, projection or self.problem.projection)
+        if len(clips) > 1:
+            raise UserError(f"{media} holds several media, not one video's frames. Name one.")
+        (clip,) = with_sources(clips, boxes=boxes, poses=poses)
+        if self.run.card.data.synthetic and (notice := self.run.notice(clips)):
+            log(f"note: {notice}")
         return (result for _, result in self.watch(clip))
 
-    def stream(self, text: str = "") -> "Stream":
-        return Stream(self, text)
+    def stream(
+        self,
+        text: str = "",
+        *,
+        boxes: Literal["auto", "none"] = "auto",
+        poses: Literal["auto", "none"] = "auto",
+        wait: bool = False,
+        projection: str | None = None,
+    ) -> Stream:
+        """Objects are detected in the background, unless each key frame is to `wait` for them."""
+        model = self._seen_as(projection or self.problem.projection)
+        return Stream(
+            model, text, detect=boxes == AUTO, estimate=poses == AUTO, background=not wait
+        )
 
     def watch(self, clip: Clip) -> Iterator[tuple[Observation, Any]]:
         """Each frame with its result. If the media breaks off, the frames before it come first."""
-        state: State = {}
-        observations = ahead(self.runner.problem.observe(clip), _CHUNK)
-        for number, chunk in enumerate(_chunks(observations)):
-            picture = number == 0 and len(chunk) == 1
-            results, state = self.advance(chunk, state, 1 if picture else _CHUNK)
+        model, state = self._seen_as(clip.projection), dict[str, TrackState]()
+        length = 1 if clip.is_picture or clip.live else _CHUNK
+        for chunk in _chunks(ahead(model.problem.observe(clip), 2 * length), length):
+            results, state = model.advance(chunk, state, length)
             yield from zip(chunk, results, strict=True)
+
+    def _seen_as(self, projection: str) -> "Model":
+        if projection not in PROJECTIONS:
+            raise UserError(
+                f"'{projection}' is no projection. {suggestion(projection, PROJECTIONS)}"
+            )
+        if projection == self.problem.projection:
+            return self
+        if projection not in self._others:
+            runner = Runner(self.problem.seen_as(projection), self.run.sentences)
+            self._others[projection] = replace(self, runner=runner)
+        return self._others[projection]
 
     def advance(
         self, chunk: Sequence[Observation], state: State, length: int
-    ) -> tuple[list[Any], State]:
+    ) -> tuple[list[Any], dict[str, TrackState]]:
         """The results for up to `length` frames, and the state after them."""
         outputs: list[dict[str, Arrays]] = [{} for _ in chunk]
         following = {
@@ -97,58 +133,17 @@ class Model:
             following[name] = TrackState(track.frames + len(lane), 0, memory)
             for time, answer in zip(times, answers, strict=True):
                 outputs[time][name] = answer
-        read_out = self.runner.problem.read_out
+        read_out = self.problem.read_out
         pairs = zip(chunk, outputs, strict=True)
         return [read_out(seen, answers, self.thresholds) for seen, answers in pairs], following
 
 
-class Stream:
-    """One camera's frames, one at a time. `state` is the network's whole memory."""
-
-    def __init__(self, model: Model, text: str) -> None:
-        self._model, self.text = model, text
-        self.reset()
-
-    def reset(self) -> None:
-        """Starts a new video."""
-        self.state: State = {}
-        self._observer = self._model.runner.problem.observer()
-        self._indices = itertools.count()
-        self._last: tuple[int, Any] | None = None
-        self._start_s: float | None = None
-
-    def step(
-        self, rgb: np.ndarray, time_s: float | None = None, *, text: str | None = None, **given: Any
-    ) -> Any:
-        """The result for a uint8 [H, W, 3] frame, or the last one if it comes within 1/`data.fps`.
-
-        Without `time_s`, every frame counts. A new `text` holds until the next one. `boxes` are
-        rows of (x1, y1, x2, y2[, label]). `pose` is {joint: (x, y[, score])} or an array of COCO's
-        17 joints; for several people, {name: pose}.
-        """
-        pixels, fps = np.asarray(rgb), self._model.run.config.data.fps
-        if pixels.dtype != np.uint8 or pixels.shape[2:] != (3,) or not pixels.size:
-            raise UserError(
-                f"A frame must be uint8 [H, W, 3] RGB, not {pixels.dtype} {pixels.shape}."
-            )
-        index = next(self._indices)
-        time_s = index / fps if time_s is None else time_s
-        self._start_s = time_s if self._start_s is None else self._start_s
-        self.text = self.text if text is None else text
-        now = slot(time_s - self._start_s, fps)
-        if not self._last or now != self._last[0]:
-            seen = self._observer(Frame(index, time_s, lambda: pixels), self.text, **given)
-            (result,), self.state = self._model.advance([seen], self.state, 1)
-            self._last = now, result
-        return self._last[1]
-
-
-def _chunks(observations: Iterable[Observation]) -> Iterator[list[Observation]]:
+def _chunks(observations: Iterable[Observation], length: int) -> Iterator[list[Observation]]:
     chunk: list[Observation] = []
     try:
         for seen in observations:
             chunk.append(seen)
-            if len(chunk) == _CHUNK:
+            if len(chunk) == length:
                 yield chunk
                 chunk = []
     except UserError:

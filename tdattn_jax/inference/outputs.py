@@ -19,8 +19,8 @@ from tdattn_jax.media.video import VideoWriter
 
 
 def write_predictions(model: Model, clip: Clip, out: Path, maps: bool, overlay: bool) -> Path:
-    """If the media breaks off midway, the frames before it are written and then the error raised."""
-    problem, path = model.runner.problem, out / safe_name(clip.name)
+    """If the media breaks off midway, the frames before it are written, and the error raised."""
+    problem, path = model.problem, out / safe_name(clip.name)
     broken: list[UserError] = []
 
     def results() -> Iterator[Any]:
@@ -42,11 +42,14 @@ def write_predictions(model: Model, clip: Clip, out: Path, maps: bool, overlay: 
     with results_folder(path) as folder, ExitStack() as files:
         film = files.enter_context(closing(_Overlay(folder, problem.config.data.fps)))
         writers = {
-            name: files.enter_context(table_writer(folder / f"{name}.csv", header, True))
+            name: files.enter_context(table_writer(folder / f"{name}.csv", header))
             for name, header in problem.tables.items()
         }
         for table, row in problem.tabulate(results()):
             writers[table](row)
+        files.close()
+        if overlay and not clip.is_picture:
+            problem.draw_summary(folder)
     if broken:
         raise UserError(f"{broken[0]} The results up to there are in {path}.")
     return path

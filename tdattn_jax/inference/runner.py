@@ -1,6 +1,5 @@
 """Running a network over frames, a fixed number at a time, with its state carried between calls."""
 
-import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from tdattn_jax.backbones.sentences import Sentences
-from tdattn_jax.core.types import Arrays, Kind, Tree
+from tdattn_jax.core.types import Arrays, Tree
 from tdattn_jax.layers.mode import Mode
 from tdattn_jax.problem import Problem
 
@@ -20,18 +19,11 @@ Placed = tuple[int, Arrays]
 def mode_for(problem: Problem, training: bool = False, axis: str | None = None) -> Mode:
     """A run that was trained in bfloat16 still predicts in float32 on a CPU."""
     cpu = jax.default_backend() == "cpu"
-    half = problem.config.train.precision == "bfloat16" and (training or not cpu)
-    return Mode(training, jnp.bfloat16 if half else jnp.float32, cpu, problem.wraps, axis)
-
-
-def blank_batch(problem: Problem, text_size: int, lanes: int, length: int) -> Arrays:
-    """Zeros for every input of the network: padding, until frames are filled in."""
-    batch = {name: np.zeros((lanes, length), bool) for name in ("fresh", "real")}
-    for name in problem.inputs:
-        field = problem.fields[name]
-        shape = (text_size,) if field.kind is Kind.TEXT else field.shape
-        batch[name] = np.zeros((lanes, length, *shape), field.dtype)
-    return batch
+    train = problem.config.train
+    half = train.precision == "bfloat16" and (training or not cpu)
+    return Mode(
+        training, jnp.bfloat16 if half else jnp.float32, cpu, problem.wraps, axis, train.remat
+    )
 
 
 class Runner:
@@ -55,7 +47,7 @@ class Runner:
     ) -> tuple[list[list[Arrays]], Tree]:
         """Each lane's outputs, and the state after them. A lane has at most `length` frames."""
         config = self.problem.config
-        batch = self._blank(len(lanes), length)
+        batch = self.blank(len(lanes), length)
         for lane, frames in enumerate(lanes):
             for time, (place, inputs) in enumerate(frames):
                 since_reset = place if config.model.carry_state else place % config.data.clip_length
@@ -79,9 +71,8 @@ class Runner:
 
     def empty_state(self, variables: Tree, lanes: int) -> Tree:
         if self._state_shapes is None:
-            _, self._state_shapes = jax.eval_shape(self.forward, variables, self._blank(1, 1), None)
+            _, self._state_shapes = jax.eval_shape(self.forward, variables, self.blank(1, 1), None)
         return jax.tree.map(lambda x: np.zeros((lanes, *x.shape[1:]), x.dtype), self._state_shapes)
 
-    @functools.cached_property
-    def _blank(self) -> Callable[[int, int], Arrays]:
-        return functools.partial(blank_batch, self.problem, len(self._sentences.statistics.mean))
+    def blank(self, lanes: int, length: int) -> Arrays:
+        return self.problem.blank_batch(len(self._sentences.statistics.mean), lanes, length)

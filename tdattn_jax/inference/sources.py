@@ -1,27 +1,59 @@
-"""What to predict on: media files as clips, with the boxes and poses that the user chose."""
+"""What to predict on: media as clips, with the boxes and poses that the user chose."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from tdattn_jax.core.errors import UserError
 from tdattn_jax.data.clip import Clip
-from tdattn_jax.data.given import with_table
-from tdattn_jax.media.frames import probe
+from tdattn_jax.data.given import given_rows, no_rows
+from tdattn_jax.media.frames import media_in, probe
+from tdattn_jax.media.live import Live, is_live
+
+AUTO, NONE = "auto", "none"
 
 
-def media_clip(media: Path, text: str, fps: float) -> Clip:
-    name = media.resolve().name if media.is_dir() else media.stem
-    return Clip(name, media, text, fps)
+def media_clips(media: str | Path, text: str, fps: float, projection: str) -> list[Clip]:
+    """One clip; or one for each file of a folder that is not a video's frames."""
+    path = Path(media).expanduser()
+    if is_live(str(media)) and not path.exists():
+        live = Live(str(media))
+        return [Clip(live.name, Path(live.name), text, projection=projection, live=live)]
+    return [
+        Clip(item.resolve().name if item.is_dir() else item.stem, item, text, fps, projection)
+        for item in media_in(path)
+    ]
 
 
 def with_sources(clips: Sequence[Clip], **sources: str | Path | None) -> list[Clip]:
-    """Each source, by its table's name, is a file, "none", or None to keep the clip's own rows."""
+    """Each source, by its table's name, is a file, `auto`, `none`, or None for the clip's own rows.
+
+    What a clip has no table for is estimated.
+    """
+    if sources.get("boxes") is not None:
+        clips = [replace(clip, candidates=None) for clip in clips]
     for name, source in sources.items():
-        if source == "none":
+        if source == AUTO:
             clips = [
                 replace(c, tables={n: t for n, t in c.tables.items() if n != name}) for c in clips
             ]
         elif source is not None:
-            clips = [c if c.info.frames else replace(c, info=probe(c.media, c.fps)) for c in clips]
-            clips = with_table(clips, name, Path(source))
+            if source != NONE and any(clip.live for clip in clips):
+                raise UserError(f"A live source has no frame numbers. Use --{name} auto or none.")
+            clips = clips if source == NONE else [_probed(clip) for clip in clips]
+            rows = {} if source == NONE else given_rows(clips, name, Path(source))
+            empty = no_rows(name)
+            clips = [replace(c, tables={**c.tables, name: rows.get(c.name, empty)}) for c in clips]
     return list(clips)
+
+
+def with_candidates(clips: Sequence[Clip], source: str | None) -> list[Clip]:
+    """For an evaluation, which keeps the clips' labels and chooses among other boxes."""
+    if source is None:
+        return list(clips)
+    others = with_sources(clips, boxes=source)
+    return [replace(clip, candidates=other) for clip, other in zip(clips, others, strict=True)]
+
+
+def _probed(clip: Clip) -> Clip:
+    return clip if clip.info.frames else replace(clip, info=probe(clip.media, clip.fps))

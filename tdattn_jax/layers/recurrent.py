@@ -32,6 +32,9 @@ def scan_frames(
         following, output = cell(choose(fresh, jax.tree.map(jnp.zeros_like, state), state), x)
         return choose(real, following, state), output
 
+    if fresh.shape[1] == 1:  # A picture or a live frame needs no loop.
+        state, output = step(cell, state, jax.tree.map(lambda x: x[:, 0], (inputs, fresh, real)))
+        return state, jax.tree.map(lambda x: x[:, None], output)
     scan = nn.scan(
         step, variable_broadcast="params", split_rngs={"params": False}, in_axes=1, out_axes=1
     )

@@ -22,7 +22,9 @@ _HEAT = cv2.applyColorMap(96 + (_LEVELS * 0.56).astype(np.uint8), cv2.COLORMAP_I
 class Canvas:
     """A copy of a frame, scaled so that its longer side lies within `sides`."""
 
-    def __init__(self, rgb: UInt8[np.ndarray, "h w 3"], sides: tuple[int, int] = (640, 1280)):
+    def __init__(
+        self, rgb: UInt8[np.ndarray, "h w 3"], sides: tuple[int, int] = (640, 1280)
+    ) -> None:
         longer = max(rgb.shape[:2])
         height, width = (max(2, round(s * np.clip(longer, *sides) / longer)) for s in rgb.shape[:2])
         self.pixels = resize(rgb, height, width)
@@ -81,7 +83,11 @@ class Canvas:
         height = round(1.4 * size)
         x, y = max(0, min(x, columns - width())), max(0, min(y, rows - height))
         cv2.rectangle(self.pixels, (x, y), (x + width(), y + height), ground, -1)
-        cv2.putText(self.pixels, text, (x + size // 4, y + size + 1), colour, _FONT, size)
+        write(self.pixels, text, x + size // 4, y + size + 1, colour, size)
+
+
+def write(pixels: np.ndarray, text: str, x: int, baseline: int, colour: Colour, size: int) -> None:
+    cv2.putText(pixels, text, (x, baseline), colour, _FONT, size)
 
 
 def mosaic(tiles: Sequence[UInt8[np.ndarray, "h w 3"]], columns: int) -> UInt8[np.ndarray, "H W 3"]:

@@ -8,8 +8,10 @@ from pathlib import Path
 
 import numpy as np
 from jaxtyping import UInt8
+from natsort import natsorted
 
 from tdattn_jax.core.errors import UserError
+from tdattn_jax.core.statistics import spread
 from tdattn_jax.media import pictures, video
 
 _SLOT_TOLERANCE = 0.05
@@ -61,6 +63,22 @@ def probe(path: Path, fps: float | None = None) -> MediaInfo:
         return MediaInfo(*sizes[0], len(files), len(files) / (fps or 1))
     height, width, _ = next(read_frames(path)).rgb.shape
     return MediaInfo(width, height, *video.length(path))
+
+
+def media_in(path: Path) -> list[Path]:
+    """A folder's videos, and its pictures where they cannot be one video's frames; else `path`."""
+    if not path.is_dir():
+        return [path]
+    items = natsorted(item for item in path.iterdir() if item.name[0] != ".")
+    videos, stills = (
+        [i for i in items if i.suffix.lower() in video.SUFFIXES],
+        pictures.in_folder(path),
+    )
+    if videos or len({pictures.picture_size(still) for still in spread(stills, 50)}) > 1:
+        return videos + stills
+    return (
+        [path] if stills else [i for i in items if i.is_dir() and pictures.in_folder(i)] or [path]
+    )
 
 
 def slot(time_s: float, fps: float) -> int:

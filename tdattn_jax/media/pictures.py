@@ -1,5 +1,6 @@
 """Reading, resizing and writing single pictures."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,9 +11,18 @@ from jaxtyping import UInt8
 from natsort import natsorted
 from PIL import ExifTags, Image, ImageOps
 
+from tdattn_jax.core import limits
 from tdattn_jax.core.errors import UserError
 
 SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+
+
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # We have our own limit.
+
+
+def refuse_huge(path: object, pixels: int) -> None:
+    if pixels > limits.PIXELS:
+        raise UserError(f"{path} has over {limits.PIXELS // 10**6} million pixels. Scale it down.")
 
 
 def is_picture(path: Path) -> bool:
@@ -29,8 +39,11 @@ def in_folder(folder: Path) -> list[Path]:
 def opened(path: Path) -> Iterator[Image.Image]:
     try:
         with Image.open(path) as image:
+            refuse_huge(path, image.width * image.height)
             yield image
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+    except Image.DecompressionBombError:
+        refuse_huge(path, limits.PIXELS + 1)
+    except (OSError, SyntaxError, ValueError) as error:
         raise UserError(f"{path} cannot be read as a picture ({error}). Save it again.") from None
 
 

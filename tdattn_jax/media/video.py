@@ -1,25 +1,39 @@
 """Reading and writing video files, by their timestamps."""
 
 import functools
+import importlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-import av
 import numpy as np
 from jaxtyping import UInt8
 
+from tdattn_jax.core import limits
 from tdattn_jax.core.errors import UserError
+from tdattn_jax.media.pictures import refuse_huge
 
+Load = Callable[[], np.ndarray]
+SUFFIXES = {".3gp", ".avi", ".gif", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ogv", ".ts", ".webm", ".wmv"}  # fmt: skip
+_TIMEOUT_S = 20
 _MISSING_S = 0.5
 """A file whose data ends this long before its header says is cut short."""
 
 
-def decode(path: Path) -> Iterator[tuple[float, Callable[[], np.ndarray]]]:
-    """Each frame's time from the first, and a function that gives its pixels."""
-    with _opened(path) as (container, stream):
+def _av() -> Any:
+    """PyAV, imported on first use: networks and their benchmarks run where it is absent."""
+    return importlib.import_module("av")
+
+
+def decode(source: Path | str, name: str = "") -> Iterator[tuple[float, Load]]:
+    """Each frame's time from the first, and a function that gives its pixels.
+
+    `source` is a file, or a stream's address, which messages call by `name`.
+    """
+    path = name or source
+    with _opened(source, path) as (container, stream):
         interval = 1 / float(stream.guessed_rate or 25)
         start, time_s, count = None, -interval, 0
         try:
@@ -30,7 +44,7 @@ def decode(path: Path) -> Iterator[tuple[float, Callable[[], np.ndarray]]]:
                     time_s = stamp if stamp > time_s else time_s + interval
                     count += 1
                     yield time_s, functools.partial(_upright, frame)
-        except (av.FFmpegError, EOFError):
+        except (_av().FFmpegError, EOFError):
             raise _broken(path, count, max(time_s, 0)) from None
         if not count:
             raise _broken(path, 0, 0)
@@ -38,13 +52,13 @@ def decode(path: Path) -> Iterator[tuple[float, Callable[[], np.ndarray]]]:
 
 def length(path: Path) -> tuple[int, float]:
     """Frames and seconds, counted without decoding."""
-    with _opened(path) as (container, stream):
+    with _opened(path, path) as (container, stream):
         frames, ticks = 0, 0
         try:
             for packet in _packets(container, stream):
                 if packet.size and not packet.is_discard:
                     frames, ticks = frames + 1, ticks + (packet.duration or 0)
-        except (av.FFmpegError, EOFError):
+        except (_av().FFmpegError, EOFError):
             raise _broken(path, frames, float(ticks * stream.time_base)) from None
         return frames, float((stream.duration or ticks) * stream.time_base)
 
@@ -54,7 +68,7 @@ class VideoWriter:
 
     def __init__(self, path: Path, fps: float, quality: int = 23) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
-        self._container = av.open(str(path.absolute()), "w", options={"movflags": "faststart"})
+        self._container = _av().open(str(path.absolute()), "w", options={"movflags": "faststart"})
         options = {"preset": "ultrafast", "crf": str(quality)}
         rate = Fraction(fps).limit_denominator(1001)
         self._stream: Any = self._container.add_stream("libx264", rate, options)
@@ -66,7 +80,7 @@ class VideoWriter:
         height, width = (side - side % 2 for side in rgb.shape[:2])
         if self._last_tick < 0:
             self._stream.height, self._stream.width = height, width
-        frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb[:height, :width]), "rgb24")
+        frame = _av().VideoFrame.from_ndarray(np.ascontiguousarray(rgb[:height, :width]), "rgb24")
         self._last_tick = frame.pts = max(round(time_s * 90_000), self._last_tick + 1)
         self._container.mux(self._stream.encode(frame))
 
@@ -76,10 +90,15 @@ class VideoWriter:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[tuple[Any, Any]]:
+def _opened(source: Path | str, path: object) -> Iterator[tuple[Any, Any]]:
     try:
-        container = av.open(str(path.absolute()), metadata_errors="ignore")
-    except av.FFmpegError as error:
+        address = source if isinstance(source, str) else str(source.absolute())
+        container = _av().open(address, metadata_errors="ignore", timeout=_TIMEOUT_S)
+    except _av().FFmpegError as error:
+        if isinstance(source, str):
+            raise UserError(
+                f"{path} cannot be opened ({error.strerror}). Check its address."
+            ) from None
         raise UserError(
             f"{path} cannot be opened as a video ({error.strerror}): it is cut short, or is no "
             "video. Copy or export it again."
@@ -87,7 +106,11 @@ def _opened(path: Path) -> Iterator[tuple[Any, Any]]:
     with container:
         if not container.streams.video:
             raise UserError(f"{path} has no video stream. Name a video, a picture or a folder.")
-        yield container, container.streams.video[0]
+        stream = container.streams.video[0]
+        refuse_huge(path, stream.width * stream.height if stream.codec_context else 0)
+        if (container.duration or 0) > limits.VIDEO_HOURS * 3600 * _av().time_base:
+            raise UserError(f"{path} is over {limits.VIDEO_HOURS} hours long. Cut it into parts.")
+        yield container, stream
 
 
 def _packets(container: Any, stream: Any) -> Iterator[Any]:
@@ -101,7 +124,7 @@ def _packets(container: Any, stream: Any) -> Iterator[Any]:
                 raise EOFError
             count += packet.size > 0
             yield packet
-    missing_s = (container.duration or 0) / av.time_base - end_s
+    missing_s = (container.duration or 0) / _av().time_base - end_s
     if count < stream.frames:  # Or else an edit list or dropped frames explain the difference.
         cut = missing_s > 0.5 / float(stream.guessed_rate or 25)
     else:
@@ -110,12 +133,12 @@ def _packets(container: Any, stream: Any) -> Iterator[Any]:
         raise EOFError
 
 
-def _upright(frame: av.VideoFrame) -> UInt8[np.ndarray, "h w 3"]:
+def _upright(frame: Any) -> UInt8[np.ndarray, "h w 3"]:
     rgb = frame.to_ndarray(format="rgb24")
     return np.ascontiguousarray(np.rot90(rgb, round(frame.rotation / 90)))
 
 
-def _broken(path: Path, frames: int, time_s: float) -> UserError:
+def _broken(path: object, frames: int, time_s: float) -> UserError:
     return UserError(
         f"{path} is truncated or damaged: it breaks off after {frames} frames ({time_s:.1f} s). "
         "Copy or export it again."

@@ -1,4 +1,4 @@
-"""Scores of the attended box and of the map, beside three trivial predictors."""
+"""Scores of the attended box and of the map, beside trivial predictors and the heuristic."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +17,7 @@ from tdattn_jax.problem import Thresholds
 DEFAULT_NOTHING = 0.1
 """The peak below which nothing is attended, where there is no validation split to say."""
 
+_CENTRAL_BOX = np.array([[0.3, 0.3, 0.7, 0.7]])
 Boxes = Float[np.ndarray, "n 4"]
 
 
@@ -66,8 +67,7 @@ class ObjectScorer:
     def measure(self, clip: Clip, example: Arrays, outputs: Arrays) -> dict[str, float | str]:
         attention, pose = outputs["attention"], example["pose"]
         attended = example["attended"][boxes.area(example["attended"]) > 0]
-        listed = boxes.area(example["candidates"]) > 0
-        candidates = example["candidates"][listed]
+        candidates = example["candidates"][example["candidates"].any(1)]
         choice = choose(attention, candidates, self.rule)
         options = np.concatenate([candidates, choice.box[None]])
         scores = {
@@ -86,13 +86,15 @@ class ObjectScorer:
             "_strength": choice.strength,
             "_nothing": nothing,
             "_candidates": len(candidates),
+            "_origin": example.get("origin", ""),
+            "central_box:box_accuracy": box_accuracy(_CENTRAL_BOX, attended)[0],
         }
         if example["subtask"]:
             measures["subtask"] = example["subtask"]
             if self.recognises_subtasks:
                 measures["subtask_accuracy"] = float(outputs["class"] == example["class"])
         size = np.array([clip.info.width, clip.info.height])
-        for name, merit in _baselines(candidates, example["usual"][listed], pose, size).items():
+        for name, merit in (_baselines(candidates, pose, size) | example.get("merits", {})).items():
             for metric, values in scores.items():
                 if len(candidates):  # Ties are averaged, so no figure depends on a random draw.
                     measures[f"{name}:{metric}"] = values[:-1][merit == merit.max()].mean()
@@ -116,7 +118,7 @@ class ObjectScorer:
     def notes(self, measures: pd.DataFrame) -> dict[str, Any]:
         without = int((measures["_candidates"] == 0).sum())
         return {
-            "candidates": "none" if without == len(measures) else "annotated",
+            "candidates": " and ".join(sorted(set(measures["_origin"]))),
             "frames_without_candidates": without,
             "frames_without_head": int(measures["ray_accuracy"].isna().sum()),
         }
@@ -129,7 +131,7 @@ def _accuracy(measures: pd.DataFrame, name: str, least: float) -> pd.Series:
 
 
 def _baselines(
-    candidates: Boxes, usual: np.ndarray, pose: np.ndarray, size: np.ndarray
+    candidates: Boxes, pose: np.ndarray, size: np.ndarray
 ) -> dict[str, Float[np.ndarray, "n"]]:
     """How much each trivial predictor likes each candidate."""
     wrists = skeleton.seen(pose, skeleton.both("wrist"))
@@ -137,5 +139,5 @@ def _baselines(
     return {
         "random_candidate": np.zeros(len(candidates)),
         "nearest_wrist": -gaps.min(1, initial=np.inf),
-        "most_attended_label": usual,
+        "largest_candidate": boxes.area(candidates),
     }

@@ -53,14 +53,9 @@ class ObjectNetwork(nn.Module):
         words = None
         if model.film and texts:
             words = nn.Dense(32, use_bias=False, name="words")(flat(sum(texts)))
-        import os
-
-        V = os.environ.get("V", "")
-        if "posture" in V:
-            posture = nn.Dense(32, use_bias=False, name="posture")(
-                nn.relu(nn.Dense(64, name="joints")(cues.posture(frames["pose"])))
-            )
-            x += nn.Dense(model.width, name="stance")(posture)[:, None, None]
+        if model.encoder == "light" and model.pose:
+            posture = nn.relu(nn.Dense(64, name="limbs")(cues.posture(frames["pose"])))
+            x += nn.Dense(model.width, name="posture")(posture)[:, None, None].astype(x.dtype)
         if model.encoder == "light" or words is not None:
             x = FilmBlock(mode, size=1, name="film0")(x, words)
             x = FilmBlock(mode, name="film1")(x, words)
@@ -79,16 +74,10 @@ class ObjectNetwork(nn.Module):
             x = bottom_up + 2 * Conv(model.width, 1, mode, name="recall")(x)
             x = FilmBlock(mode, size=1, name="compare")(with_rivals(x, mode), words)
             logits = LightDecoder(1, mode, name="decoder")(x, skip)
-            scene = x.max((1, 2))
-            if "gate" in V:
-                scene = nn.LayerNorm()(scene)
-                logits += (
-                    4
-                    * nn.Dense(1, kernel_init=nn.initializers.zeros, name="anything")(scene)[
-                        :, None, None
-                    ]
-                )
-            logits = upsample(logits, wrap=False) + _PRIOR_LOGIT
+            scene = nn.LayerNorm(name="scene")(x.max((1, 2)))
+            # Whether anything is attended is a matter of the whole scene.
+            anything = nn.Dense(1, kernel_init=nn.initializers.zeros, name="anything")(scene)
+            logits = upsample(logits, wrap=False) + 4 * anything[:, None, None] + _PRIOR_LOGIT
         head = IntentionHead(model.width, self.classes, mode, name="intention")
         outputs = head(by_clip(scene).astype(jnp.float32), texts, keys)
         return outputs | {"logits": by_clip(logits[..., 0])}, tuple(states)

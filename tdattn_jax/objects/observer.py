@@ -1,6 +1,7 @@
 """From frames, boxes and poses to the network's inputs, for records, files and streams alike."""
 
-from collections.abc import Mapping, Sequence
+import functools
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,8 +13,11 @@ from tdattn_jax.core.errors import UserError, suggestion
 from tdattn_jax.data.annotations import FIRST_PERSON, Candidates, Poses
 from tdattn_jax.media.frames import Frame
 from tdattn_jax.media.pictures import resize
+from tdattn_jax.perception import detection
 from tdattn_jax.perception.flow import FlowEstimator, quantise
 from tdattn_jax.perception.identities import Identities
+from tdattn_jax.perception.people import PeopleTracker
+from tdattn_jax.perception.tracking import ObjectTracker
 from tdattn_jax.problem import Observation
 
 MAX_CANDIDATES = 100
@@ -25,17 +29,42 @@ class Scene(Observation):
 
 
 class Observer:
-    """Give it one video's frames in order."""
+    """Give it one video's frames in order.
 
-    def __init__(self, config: ObjectsConfig) -> None:
-        self._config = config
+    It detects objects and estimates poses if it is told to, until the caller brings their own.
+    `labels` are those of the training data, which are candidates even if they are scenery.
+    """
+
+    def __init__(
+        self,
+        config: ObjectsConfig,
+        labels: Collection[str] = (),
+        detect: bool = False,
+        estimate: bool = False,
+        background: bool = False,
+    ) -> None:
+        self._config, tools = config, config.perception
         self._flow, self._identities = FlowEstimator(), Identities()
+        find = functools.partial(
+            detection.detect,
+            model=tools.detector,
+            size=tools.detector_size,
+            min_score=config.data.min_score,
+            ignored=detection.SCENERY - {label.lower() for label in labels},
+        )
+        self._objects = ObjectTracker(find, tools.detect_every_s, background) if detect else None
+        self._people = PeopleTracker(tools.pose_model, tools.people) if estimate else None
 
     def __call__(self, frame: Frame, text: str, boxes: Any = None, pose: Any = None) -> Scene:
         """`boxes` and `pose` are in the frame's pixels, in any form that `Stream.step` takes."""
         data = self._config.data
         image = resize(frame.rgb, *data.size)
-        flow = quantise(self._flow(image), data.cue_stride)
+        motion = self._flow(image)
+        self._objects = self._objects if boxes is None else None
+        self._people = self._people if pose is None else None
+        boxes = self._objects(frame, image, motion) if self._objects else boxes
+        pose = self._people(frame.rgb) if self._people else pose
+        flow = quantise(motion, data.cue_stride)
         shared = {"image": image, "flow": flow, "text": text, "subtask": ""}
         to_unit = np.array([*frame.scale[:2], 1], np.float32)
         poses = _as_poses(pose) or {FIRST_PERSON: skeleton.no_pose()}

@@ -1,5 +1,7 @@
 """Pictures of predictions and of labels."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from tdattn_jax.core import boxes, skeleton
@@ -30,10 +32,10 @@ def draw_result(scene: Scene, result: ObjectResult) -> np.ndarray:
     return canvas.pixels
 
 
-def draw_labels(clip: Clip) -> list[np.ndarray]:
+def draw_labels(clip: Clip, frames: Sequence[int] = ()) -> list[np.ndarray]:
     annotations, pictures = Annotations(clip), []
     shown = annotations.labelled_frames or annotations.frames_with_rows
-    for frame in pick_frames(clip.media, clip.fps, shown):
+    for frame in pick_frames(clip.media, clip.fps, frames or shown):
         canvas, scale = Canvas(frame.rgb, (480, 480)), frame.scale
         candidates, poses = annotations.candidates(frame.index), annotations.poses(frame.index)
         for box, label in zip(candidates.boxes, candidates.labels, strict=True):

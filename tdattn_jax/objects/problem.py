@@ -1,8 +1,10 @@
 """The `objects` problem, as the pipeline, the trainer and the predictor see it."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from typing import Self
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
 
 import jax
 import numpy as np
@@ -22,11 +24,13 @@ from tdattn_jax.objects.loss import loss_terms
 from tdattn_jax.objects.metrics import DEFAULT_NOTHING, ObjectScorer
 from tdattn_jax.objects.network import TEXT_FIELDS, ObjectNetwork
 from tdattn_jax.objects.observer import MAX_CANDIDATES, Observer, Scene
+from tdattn_jax.objects.rules import Rules
+from tdattn_jax.objects.timeline import draw_timeline
 from tdattn_jax.problem import Problem, Stage, Thresholds, Track, fit_clip_length
 
 
 class ObjectsProblem(Problem):
-    """Its facts: `classes`, `classes_are_subtasks`, and how often each label was `attended`."""
+    """Its facts: `classes`, `classes_are_subtasks`, all `labels`, and how often each was `attended`."""
 
     config: ObjectsConfig
     headline = "box_accuracy"
@@ -40,17 +44,24 @@ class ObjectsProblem(Problem):
         if not any((rows["attended"] == 1).any() for rows in boxes):
             raise UserError(
                 f"{folder.root / 'boxes.csv'} has no attended box in any training clip. Set "
-                "attended to 1 in some rows; for eye tracking, train the preset 'gaze' instead."
+                "attended to 1 in some rows (a draft's guesses are no labels); for eye tracking, train the preset 'gaze' instead."
             )
         attended = Counter(
             label for rows in boxes for label in rows["label"][rows["attended"] == 1]
         )
+        for clip in folder.clips:
+            _require_poses(clip)
         subtasks = {text for clip in clips for text in _subtasks(clip)}
         facts = {
             "classes": sorted(subtasks or {clip.text for clip in clips}),
             "classes_are_subtasks": bool(subtasks),
+            "labels": sorted({label for rows in boxes for label in rows["label"]}),
             "attended": dict(sorted(attended.items())),
         }
+        if config.model.encoder == "three-stream" and not config.model.backbone.startswith(
+            "resnet"
+        ):
+            raise UserError("model.encoder = 'three-stream' needs a ResNet as model.backbone.")
         longest = max(clip.sampled_frames(config.data.fps) for clip in clips)
         return cls(fit_clip_length(config, longest), facts)
 
@@ -64,7 +75,6 @@ class ObjectsProblem(Problem):
             "class": Field(Kind.PLAIN, (), "int32"),
             "attended": Field(Kind.BOXES, (MAX_ATTENDED, 4)),
             "candidates": Field(Kind.BOXES, (MAX_CANDIDATES, 4)),
-            "usual": Field(Kind.PLAIN, (MAX_CANDIDATES,)),
         }
 
     @property
@@ -84,26 +94,53 @@ class ObjectsProblem(Problem):
                 yield self._track(clip, annotations, person)
 
     def _track(self, clip: Clip, annotations: Annotations, person: str) -> Track:
-        observer, classes = self.observer(), self.facts["classes"]
-        # Choosing among attended boxes alone would be no test.
-        fair = annotations.has_distractors
-        for frame in clip.frames(self.config.data.fps, annotations.labelled_frames):
-            pose = annotations.poses(frame.index).get(person, skeleton.no_pose())
-            candidates = annotations.candidates(frame.index) if fair else Candidates()
-            scene = observer(frame, clip.text, candidates, {person: pose})
-            attended = annotations.attended(frame.index, person)
-            subtask = annotations.subtask(frame.index)
-            name = subtask if self.facts["classes_are_subtasks"] else clip.text
-            usual = [self.facts["attended"].get(label, 0) for label in scene.candidates.labels]
-            yield scene.inputs[person] | {
+        # Choosing among attended boxes alone would be no test, so such a clip's are detected.
+        source = clip.candidates or (
+            clip if annotations.has_distractors else replace(clip, tables={})
+        )
+        origin = (
+            "detected"
+            if "boxes" not in source.tables
+            else "given"
+            if clip.candidates
+            else "annotated"
+        )
+        classes, rules = self.facts["classes"], self.encoder and Rules(self.encoder)
+        for scene in self._scenes(clip, source, annotations.labelled_frames, [person]):
+            frame, (name, inputs) = scene.frame, next(iter(scene.inputs.items()))
+            attended, subtask = (
+                annotations.attended(frame.index, person),
+                annotations.subtask(frame.index),
+            )
+            text = subtask if self.facts["classes_are_subtasks"] else clip.text
+            example = inputs | {
                 "frame": frame.index,
                 "labelled": attended is not None,
                 "subtask": subtask,
-                "class": classes.index(name) if name in classes else -1,
+                "class": classes.index(text) if text in classes else -1,
                 "attended": _padded((attended or Candidates()).boxes / frame.scale, MAX_ATTENDED),
                 "candidates": _padded(scene.candidates.boxes / frame.scale, MAX_CANDIDATES),
-                "usual": _padded(np.array(usual), MAX_CANDIDATES),
             }
+            if rules:
+                usual = [self.facts["attended"].get(label, 0) for label in scene.candidates.labels]
+                merits = {"most_attended_label": np.array(usual), "rules": rules(scene, name)}
+                example |= {"merits": merits, "origin": origin}
+            yield example
+
+    def _scenes(
+        self, clip: Clip, source: Clip, preferred: Collection[int], people: Sequence[str] = ()
+    ) -> Iterator[Scene]:
+        """With `source`'s boxes and `clip`'s poses, or else estimates. `people` limits the latter."""
+        boxes, poses = Annotations(source), Annotations(clip)
+        detect, estimate = "boxes" not in source.tables, "poses" not in clip.tables
+        observer = self.observer(detect=detect, estimate=estimate, background=bool(clip.live))
+        for frame in clip.frames(self.config.data.fps, preferred):
+            given = poses.poses(frame.index)
+            names = people or [name for name in poses.people if name in given] or poses.people[:1]
+            joints = None if estimate else {n: given.get(n, skeleton.no_pose()) for n in names}
+            yield observer(
+                frame, clip.text, None if detect else boxes.candidates(frame.index), joints
+            )
 
     def network(self, mode: Mode) -> ObjectNetwork:
         return ObjectNetwork(self.config, len(self.facts["classes"]), mode)
@@ -118,16 +155,11 @@ class ObjectsProblem(Problem):
         attention = jax.nn.sigmoid(outputs["logits"])
         return {"attention": attention, "class": outputs["classes"].argmax(-1)}
 
-    def observer(self) -> Observer:
-        return Observer(self.config)
+    def observer(self, **sources: Any) -> Callable[..., Scene]:
+        return Observer(self.config, self.facts["labels"], **sources)
 
     def observe(self, clip: Clip) -> Iterator[Scene]:
-        annotations, observer = Annotations(clip), self.observer()
-        for frame in clip.frames(self.config.data.fps, annotations.frames_with_rows):
-            given = annotations.poses(frame.index)
-            present = [name for name in annotations.people if name in given]
-            poses = {n: given.get(n, skeleton.no_pose()) for n in present or annotations.people[:1]}
-            yield observer(frame, clip.text, annotations.candidates(frame.index), poses)
+        return self._scenes(clip, clip.candidates or clip, Annotations(clip).frames_with_rows)
 
     def read_out(
         self, seen: Scene, outputs: Mapping[str, Arrays], thresholds: Thresholds
@@ -139,9 +171,26 @@ class ObjectsProblem(Problem):
         )
         return results.ObjectResult(seen.frame.index, seen.frame.time_s, tuple(people))
 
+    def draw_summary(self, folder: Path) -> None:
+        draw_timeline(folder, self.config.data.fps)
+
     tabulate = staticmethod(results.tabulate)
     draw = staticmethod(overlay.draw_result)
     draw_labels = staticmethod(overlay.draw_labels)
+
+
+def _require_poses(clip: Clip) -> None:
+    """Only a pose tells the network whose attention it is asked for."""
+    named = [
+        set(clip.tables[n]["person"]) - {""} if n in clip.tables else set()
+        for n in ("boxes", "poses")
+    ]
+    attenders, posed = named
+    if (missing := sorted(attenders - posed)) and (len(attenders) > 1 or posed):
+        raise UserError(
+            f"boxes.csv names the person '{missing[0]}' in the clip '{clip.name}', but poses.csv "
+            "has no such person there. Give each named person's joints, under the same name."
+        )
 
 
 def _subtasks(clip: Clip) -> set[str]:

@@ -1,38 +1,104 @@
-"""An evaluation as one self-contained HTML page, and as text."""
+"""An evaluation as one HTML page, and as text."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import jinja2
+import numpy as np
 import pandas as pd
 
-from tdattn_jax.core.files import write_text
-
-_PAGES = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
-
-
-def figure(value: float | None) -> str:
-    return "–" if value is None else f"{value:.3f}"
+from tdattn_jax.media.drawing import Canvas
+from tdattn_jax.reports.pages import inline, interval, new_figure, number, write_page
 
 
-def write_report(path: Path, title: str, report: Mapping[str, Any]) -> None:
-    """`report` is what `eval --json` prints."""
-    page = _PAGES.get_template("evaluation.html").render(title=title, figure=figure, **report)
-    write_text(path, page)
+class Example(NamedTuple):
+    caption: str
+    overlay: np.ndarray
+    labels: np.ndarray | None
+    recall: np.ndarray | None
+    """[frame, memory, frames back], for a model with working memories."""
+
+
+def write_report(
+    path: Path,
+    title: str,
+    report: Mapping[str, Any],
+    headline: str,
+    logs: Sequence[list[dict[str, Any]]],
+    examples: Mapping[str, Sequence[Example]],
+) -> None:
+    """`report` is what `eval --json` prints; `logs` are the lines of each `metrics.jsonl`."""
+    galleries = {
+        heading: [(example.caption, inline(_beside_labels(example))) for example in shown]
+        for heading, shown in examples.items()
+    }
+    galleries["What the memories recalled"] = [
+        (example.caption, _recall(example.recall))
+        for shown in examples.values()
+        for example in shown
+        if example.recall is not None and example.recall.any()
+    ]
+    brief = [
+        name for name in report["metrics"] if "/" not in name or name.endswith(("/cc", "/nss"))
+    ]
+    write_page(
+        path,
+        "evaluation.html",
+        title=title,
+        synthetic=report["notes"]["synthetic"],
+        headline=headline,
+        brief=brief,
+        curves=_curves(logs, f"val/{headline}") if any(logs) else None,
+        galleries=galleries,
+        **report,
+    )
 
 
 def as_text(report: Mapping[str, Any]) -> str:
     """The page's first table, for a terminal."""
     columns = {"model": report["metrics"], **report["baselines"]}
     cells = {
-        name: {metric: figure(scores.get(metric)) for metric in report["metrics"]}
+        name: {metric: number(scores.get(metric)) for metric in report["metrics"]}
         for name, scores in columns.items()
     }
     table = pd.DataFrame(cells)
-    intervals = report["intervals"].values()
-    table.insert(1, "95% interval", [" to ".join(map(figure, pair or ())) for pair in intervals])
+    table.insert(1, "95% interval", list(map(interval, report["intervals"].values())))
     notes = ", ".join(
         f"{name.replace('_', ' ')}: {value}" for name, value in report["notes"].items()
     )
     return f"{table.to_string()}\n{report['frames']} frames of {report['clips']} clips; {notes}"
+
+
+def _beside_labels(example: Example) -> np.ndarray:
+    """The prediction above, what people did below."""
+    parts = [
+        Canvas(p, (560, 560)).pixels for p in (example.overlay, example.labels) if p is not None
+    ]
+    width = min(part.shape[1] for part in parts)
+    return np.vstack([part[:, :width] for part in parts])
+
+
+def _curves(logs: Sequence[list[dict[str, Any]]], score: str) -> str:
+    with new_figure(9, 2.8) as figure:
+        for axes, name in zip(figure.subplots(1, 2, sharex=True), ("loss", score), strict=True):
+            for lines in logs:
+                points = [
+                    (line["step"], line[name]) for line in lines if line.get(name) is not None
+                ]
+                axes.plot(*zip(*points, strict=True), marker="." if name == score else "")
+            axes.set(xlabel="step", ylabel=name)
+        return inline(figure)
+
+
+def _recall(weights: np.ndarray) -> str:
+    _, memories, slots = weights.shape
+    names = ("correct", "incorrect") if memories == 2 else ("all",)
+    with new_figure(4.5, 1.2 * memories + 0.5) as figure:
+        panels = figure.subplots(memories, sharex=True, squeeze=False)[:, 0]
+        for axes, name, recalled in zip(panels, names, weights.transpose(1, 2, 0), strict=True):
+            extent = (-0.5, len(weights) - 0.5, slots + 0.5, 0.5)
+            image = axes.imshow(recalled, "Blues", vmin=0, vmax=1, aspect="auto", extent=extent)
+            axes.set(title=name, ylabel="frames back")
+        panels[-1].set_xlabel("frame that the model saw")
+        figure.colorbar(image, ax=panels, label="weight")
+        return inline(figure)

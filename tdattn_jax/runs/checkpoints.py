@@ -1,87 +1,145 @@
 """Orbax checkpoints: the latest two, and the best on the validation split.
 
-They hold NumPy arrays, so they know nothing of the devices that made them.
+They hold NumPy arrays, so they know nothing of the devices or hosts that made them.
 """
 
-from dataclasses import dataclass
+import json
+import logging
+import shutil
+import zlib
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import jax
+import numpy as np
 import orbax.checkpoint as ocp
-from orbax.checkpoint import checkpoint_managers as policies
 
 from tdattn_jax.core.errors import UserError
+from tdattn_jax.core.files import staged
+from tdattn_jax.core.terminal import log
 from tdattn_jax.core.types import Tree
+
+_LATEST = 2
+logging.getLogger("absl").setLevel(logging.CRITICAL)
 
 
 @dataclass(frozen=True)
 class Checkpoint:
     step: int
     variables: Tree
-    optimizer: list[Any]
+    optimizer: list[Any] = field(default_factory=list)
     """The leaves of the optimiser's state; empty unless it was asked for."""
-    stage: str
-    thresholds: dict[str, float]
+    stage: str = ""
+    thresholds: dict[str, float] = field(default_factory=dict)
+    skipped: int = 0
+    """Steps so far whose update was not finite."""
 
 
 class Checkpoints:
-    def __init__(self, run: Path, writable: bool = False) -> None:
+    """Each is a folder named by its step, which appears whole or not at all."""
+
+    def __init__(self, run: Path) -> None:
         self._folder = run.absolute() / "checkpoints"
-        if not (writable or self._folder.is_dir()):
-            raise self._none_yet()
-        best = policies.BestN(get_metric_fn=_score, n=1, keep_checkpoints_without_metrics=False)
-        options = ocp.CheckpointManagerOptions(
-            best_fn=_score,
-            preservation_policy=policies.AnyPreservationPolicy([policies.LatestN(2), best]),
-            create=writable,
-            cleanup_tmp_directories=writable,
-        )
-        self._manager = ocp.CheckpointManager(self._folder, options=options)
+        self._writer, self._writing = ThreadPoolExecutor(1), Future[None]()
+        self._writing.set_result(None)
 
     def save(self, checkpoint: Checkpoint, score: float | None) -> None:
-        """Returns at once; `close` waits for the writing."""
-        variables, optimizer = jax.device_get((checkpoint.variables, checkpoint.optimizer))
-        items = ocp.args.Composite(
-            variables=ocp.args.PyTreeSave(variables),
-            optimizer=ocp.args.PyTreeSave(optimizer),
-            notes=ocp.args.JsonSave(
-                {"stage": checkpoint.stage, "thresholds": checkpoint.thresholds}
-            ),
-        )
-        metrics = None if score is None else {"score": score}
-        self._manager.save(checkpoint.step, args=items, metrics=metrics, force=True)
+        """Returns at once. The next call, or `close`, waits for the writing and reports on it."""
+        self._writing.result()
+        self._writing = self._writer.submit(self._write, checkpoint, score)
+
+    def close(self) -> None:
+        self._writing.result()
 
     def latest(self) -> Checkpoint | None:
-        step = self._manager.latest_step()
-        return None if step is None else self._restore(step, "variables", "optimizer")
+        return next(self._intact(self._steps(), "variables", "optimizer"), None)
 
     def best(self) -> Checkpoint:
         """The latest, where none was validated."""
-        step = self._manager.best_step() or self._manager.latest_step()
-        if step is None:
-            raise self._none_yet()
-        return self._restore(step, "variables")
+        if best := next(self._intact(self._by_score(), "variables"), None):
+            return best
+        if self._steps():
+            raise UserError(f"Every checkpoint in {self._folder} is damaged. Copy the run again.")
+        raise UserError(f"{self._folder.parent} has no checkpoint yet. Let 'tdattn train' finish.")
 
-    def close(self) -> None:
-        self._manager.close()
+    def rewind(self, step: int) -> None:
+        """Clears what a killed process left, and sets aside the damaged ones after `step`."""
+        for draft in self._folder.glob(".draft-*"):
+            shutil.rmtree(draft)
+        for later in (number for number in self._steps() if number > step):
+            shutil.rmtree(aside := self._folder / f"damaged-{later}", ignore_errors=True)
+            (self._folder / str(later)).rename(aside)
 
-    def _restore(self, step: int, *trees: str) -> Checkpoint:
-        items = {name: ocp.args.PyTreeRestore() for name in trees}
+    def _write(self, checkpoint: Checkpoint, score: float | None) -> None:
+        trees = {"variables": checkpoint.variables, "optimizer": checkpoint.optimizer}
+        notes = {name: getattr(checkpoint, name) for name in ("stage", "thresholds", "skipped")}
+        notes |= {"score": score, "crc32": {name: _crc(tree) for name, tree in trees.items()}}
         try:
-            args = ocp.args.Composite(notes=ocp.args.JsonRestore(), **items)
-            restored = self._manager.restore(step, args=args)
-        except Exception as error:  # Orbax and TensorStore raise many kinds, and bare ones.
+            with staged(path := self._folder / str(checkpoint.step)) as draft:
+                draft.mkdir()
+                for name, tree in trees.items():
+                    _checkpointer().save(draft / name, tree)
+                (draft / "notes.json").write_text(json.dumps(notes))
+                draft.rename(path)
+        except (OSError, ValueError) as error:  # TensorStore reports a full disk as a ValueError.
             raise UserError(
-                f"{self._folder / str(step)} is damaged ({type(error).__name__}). "
-                "Copy the run again, or remove that folder to use another checkpoint."
+                f"Step {checkpoint.step} could not be saved in {self._folder}: the disk is full or "
+                f"not writable ({str(error)[:160]}). The earlier checkpoints are intact. Make "
+                "room, and run the same command to resume."
             ) from None
-        optimizer = restored.get("optimizer") or []
-        return Checkpoint(step, restored["variables"], optimizer, **restored["notes"])
+        for step in set(self._steps()[_LATEST:]) - set(self._by_score()[:1]):
+            with staged(path := self._folder / str(step)) as trash:
+                path.rename(trash)
 
-    def _none_yet(self) -> UserError:
-        return UserError(f"{self._folder.parent} has no checkpoint yet. Let 'tdattn train' finish.")
+    def _steps(self) -> list[int]:
+        """The latest first."""
+        return sorted(
+            (int(p.name) for p in self._folder.glob("*") if p.name.isdigit()), reverse=True
+        )
+
+    def _by_score(self) -> list[int]:
+        def score(step: int) -> float:
+            try:
+                return float(self._notes(step)["score"])
+            except (OSError, LookupError, TypeError, ValueError):  # Not validated, or damaged.
+                return -np.inf
+
+        return sorted(self._steps(), key=score, reverse=True)
+
+    def _notes(self, step: int) -> dict[str, Any]:
+        return json.loads((self._folder / str(step) / "notes.json").read_text())
+
+    def _intact(self, steps: list[int], *names: str) -> Iterator[Checkpoint]:
+        for step in steps:
+            path = self._folder / str(step)
+            try:
+                notes, trees = (
+                    self._notes(step),
+                    {n: _checkpointer().restore(path / n) for n in names},
+                )
+                intact = all(_crc(tree) == notes["crc32"][name] for name, tree in trees.items())
+                kept = {name: notes[name] for name in ("stage", "thresholds", "skipped")}
+            except Exception:  # Orbax and TensorStore raise many kinds, and bare ones.
+                intact = False
+            if intact:
+                yield Checkpoint(step, **trees, **kept)
+            else:
+                log(f"warning: the checkpoint {path} is damaged. Trying the one before it.")
 
 
-def _score(metrics: dict[str, float]) -> float:
-    return metrics["score"]
+def _checkpointer() -> ocp.Checkpointer:
+    """One that waits for no other host: only the leader writes, and each host reads alone."""
+    host = jax.process_index()
+    alone = ocp.options.MultiprocessingOptions(primary_host=host, active_processes={host})
+    handler = ocp.PyTreeCheckpointHandler(multiprocessing_options=alone)
+    return ocp.Checkpointer(handler, multiprocessing_options=alone)
+
+
+def _crc(tree: Tree) -> int:
+    crc = 0
+    for leaf in jax.tree.leaves(tree):
+        crc = zlib.crc32(np.asarray(leaf).tobytes(), crc)
+    return crc

@@ -1,35 +1,47 @@
 """A run folder: everything that prediction needs, without the data."""
 
+import functools
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import filelock
+from flax.traverse_util import unflatten_dict
 from pydantic import BaseModel
+from safetensors.numpy import load_file
 
+from tdattn_jax.backbones.imagenet import with_pretrained
 from tdattn_jax.backbones.sentences import SentenceEncoder, Sentences, TextStatistics
-from tdattn_jax.configs.loading import load_config, to_toml
+from tdattn_jax.configs.loading import flatten, load_config, to_toml, updated
 from tdattn_jax.configs.schema import Config
 from tdattn_jax.core.errors import UserError
 from tdattn_jax.core.files import new_folder, write_text
 from tdattn_jax.core.text_files import read_text
+from tdattn_jax.data.clip import Clip
+from tdattn_jax.data.folder import SYNTHETIC_MARK, DataFolder
 from tdattn_jax.problem import Problem
+from tdattn_jax.runs.checkpoints import Checkpoint, Checkpoints
 from tdattn_jax.runs.problems import PROBLEMS
+from tdattn_jax.runs.transfer import merged
 
 FORMAT = 1
 """Raise it when a change would misread earlier runs, and migrate them in `Run.open`."""
+BUILT_IN = Path(__file__).parent / "built_in"
+SHIPPED_WEIGHTS = "weights.safetensors"
 
 
 class DataCard(BaseModel, frozen=True):
     """The data folder that a run was trained on."""
 
-    path: str
-    identity: str
-    synthetic: bool
-    splits: dict[str, str]
+    path: str = ""
+    identity: str = ""
+    synthetic: bool = False
+    splits: dict[str, str] = {}
+    fold: bool = False
+    """The splits are those of a cross-validation, and overrule the folder's own."""
 
 
 class RunCard(BaseModel, frozen=True):
@@ -39,6 +51,8 @@ class RunCard(BaseModel, frozen=True):
     facts: dict[str, Any]
     data: DataCard
     text: TextStatistics
+    notice: str = ""
+    """What a user of a built-in run must know."""
 
 
 @dataclass(frozen=True)
@@ -59,9 +73,19 @@ class Run:
         return cls(path, config, card)
 
     @classmethod
-    def open(cls, path: Path) -> "Run":
+    def open(cls, path: Path, **local: str | None) -> "Run":
+        """`local` names folders for its pretrained models: `text_encoder`, `detector`, and so on."""
+        if not cls.exists(path) and len(path.parts) == 1 and cls.exists(BUILT_IN / path.name):
+            path = BUILT_IN / path
+        if cls.exists(fold_path(path, 0)):
+            raise UserError(
+                f"{path} holds the runs of several folds. Name one: {fold_path(path, 0)}"
+            )
         if not cls.exists(path):
-            raise UserError(f"{path} is no run: it has no run.json. Name the --run of a training.")
+            raise UserError(
+                f"{path} is no run: it has no run.json. Name the --run of a training, or one of "
+                "the built-in runs: rules, saliency."
+            )
         try:
             values = json.loads(read_text(path / "run.json"))
             if values["format"] > FORMAT:
@@ -69,19 +93,57 @@ class Run:
             card = RunCard.model_validate(values)
         except (LookupError, TypeError, ValueError):
             raise UserError(f"{path / 'run.json'} is damaged. Copy the run again.") from None
-        return cls(path, load_config(path / "config.toml"), card)
+        config = load_config(path / "config.toml")
+        named = {key: local.get(key.partition(".")[2]) for key in flatten(config)}
+        return cls(path, updated(config, {key: v for key, v in named.items() if v}), card)
 
     def save_config(self) -> None:
         write_text(self.path / "config.toml", to_toml(self.config))
 
     @property
-    def problem(self) -> Problem:
-        return PROBLEMS[self.config.problem](self.config, self.card.facts)
+    def built_in(self) -> bool:
+        return self.path.parent == BUILT_IN
 
-    def sentences(self, text_encoder: str | None = None) -> Sentences:
-        name = text_encoder or self.config.model.text_encoder
-        revision = None if text_encoder else self.card.text.revision
+    @functools.cached_property
+    def sentences(self) -> Sentences:
+        name, revision = self.config.model.text_encoder, self.card.text.revision
         return Sentences(SentenceEncoder(name, revision, "--text-encoder FOLDER"), self.card.text)
+
+    @property
+    def problem(self) -> Problem:
+        kind = PROBLEMS[self.card.facts.get("heuristic", self.config.problem)]
+        return kind(self.config, self.card.facts, self.sentences.encoder)
+
+    def best(self) -> Checkpoint:
+        """A built-in run ships only what was trained; its frozen trunk comes from the hub."""
+        if not self.built_in:
+            return Checkpoints(self.path).best()
+        if not (file := self.path / SHIPPED_WEIGHTS).exists():
+            return Checkpoint(0, {})
+        shapes = self.problem.variable_shapes(len(self.card.text.mean))
+        variables = with_pretrained(shapes, self.config.model, "--backbone-weights FOLDER")
+        return Checkpoint(0, merged(variables, unflatten_dict(load_file(file), sep="/")))
+
+    def open_data(self, data: Path | None = None) -> DataFolder:
+        """The folder `data`, or else the one that the run was trained on, split as it was then."""
+        card = self.card.data
+        if not (data or (card.path and Path(card.path).is_dir())):
+            gone = f"was trained on {card.path}, which is gone" if card.path else "has no data"
+            raise UserError(f"The run {self.path.name} {gone}. Give --data.")
+        return DataFolder.open(data or Path(card.path), card.splits)
+
+    def notice(self, clips: Sequence[Clip]) -> str:
+        """What to tell a user who predicts on these clips."""
+        drawn = all((clip.media.parent.parent / SYNTHETIC_MARK).exists() for clip in clips)
+        if self.card.data.synthetic and not drawn:
+            return (
+                "this run was trained only on synthetic scenes, so its answers on other media mean "
+                "little. Train on your own labels, or use the built-in 'rules' or 'saliency'."
+            )
+        return self.card.notice
+
+    def divide(self, folder: DataFolder) -> DataFolder:
+        return folder.with_splits(self.card.data.splits) if self.card.data.fold else folder
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -94,3 +156,15 @@ class Run:
             ) from None
         with lock:
             yield
+
+
+def fold_path(path: Path, fold: int) -> Path:
+    return path / f"fold-{fold}"
+
+
+def open_runs(path: Path, **local: str | None) -> list[Run]:
+    """One run, or those of all the folds of a cross-validation."""
+    if not Run.exists(fold_path(path, 0)):
+        return [Run.open(path, **local)]
+    count = json.loads(read_text(path / "folds.json"))["folds"]
+    return [Run.open(fold_path(path, fold), **local) for fold in range(count)]

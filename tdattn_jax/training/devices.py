@@ -1,30 +1,76 @@
-"""Data parallelism: which devices take part, and `jax.pmap` over them."""
+"""Data parallelism: which hosts and devices take part, and `jax.pmap` over them."""
 
-from collections.abc import Callable
+import functools
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import jax
+import numpy as np
+from jax.experimental import multihost_utils
 
-from tdattn_jax.core.errors import UserError
+from tdattn_jax.core.errors import Stopped, UserError
+from tdattn_jax.core.terminal import log
 from tdattn_jax.core.types import Tree
 
 AXIS = "devices"
+_HEARTBEAT_S = 40
+"""A host that is silent for this long is dead, and the others exit."""
+
+
+def join_hosts(coordinator: str | None, count: int | None, index: int | None) -> None:
+    """Joins the named hosts, or those that SLURM, Open MPI or Cloud TPU started. Call it first."""
+    named = [value is not None for value in (coordinator, count, index)]
+    tasks = (os.environ.get(name, "1") for name in ("SLURM_STEP_NUM_TASKS", "OMPI_COMM_WORLD_SIZE"))
+    on_tpu = os.environ.get("JAX_PLATFORMS", "").startswith("tpu")
+    launched = any(value != "1" for value in tasks) or "," in os.environ.get(
+        "TPU_WORKER_HOSTNAMES", ""
+    )
+    if not (any(named) or launched or on_tpu):
+        return
+    if not (launched or on_tpu or (all(named) and (index or 0) < (count or 0))):
+        raise UserError(
+            "Give --coordinator HOST:PORT, --num-processes N and --process-id (0 to N-1) together."
+        )
+    jax.config.update("jax_enable_preemption_service", False)  # The trainer handles SIGTERM.
+    local = coordinator and coordinator.startswith(("127.", "localhost"))
+    try:
+        jax.distributed.initialize(
+            coordinator,
+            count,
+            index,
+            coordinator_bind_address=coordinator if local else None,
+            heartbeat_timeout_seconds=_HEARTBEAT_S,
+        )
+    except (ValueError, RuntimeError) as error:
+        if any(named) or launched:  # A lone TPU host needs no coordinator.
+            raise UserError(
+                f"The hosts could not be joined: {error} Check --coordinator."
+            ) from None
 
 
 @dataclass(frozen=True)
 class Devices:
-    devices: tuple[Any, ...]
+    local: tuple[Any, ...]
+    host: int = 0
+    hosts: int = 1
 
     @classmethod
     def find(cls, count: int | None = None) -> "Devices":
         try:
-            found = jax.devices()
+            found = jax.local_devices()
         except (RuntimeError, AssertionError) as error:
             raise UserError(
                 f"JAX found no '{jax.config.jax_platforms}' device. Check the driver, or train on "
                 f"the CPU by leaving out ACCEL and JAX_PLATFORMS. {error}"
             ) from None
+        if jax.process_count() > 1:
+            if count not in (None, jax.device_count()):
+                raise UserError("Several hosts use all of their devices. Leave out --devices.")
+            return cls(tuple(found), jax.process_index(), jax.process_count())
         if count and count > len(found):
             raise UserError(
                 f"--devices {count} asks for more than the {len(found)} that JAX shows. Ask for "
@@ -33,33 +79,70 @@ class Devices:
         return cls(tuple(found[:count]))
 
     def __len__(self) -> int:
-        return len(self.devices)
+        """Over all hosts."""
+        return len(self.local) * self.hosts
 
     @property
     def platform(self) -> str:
-        return self.devices[0].platform
+        return self.local[0].platform
+
+    @property
+    def leads(self) -> bool:
+        """Whether this host writes the run folder."""
+        return self.host == 0
+
+    def share(self, count: int) -> range:
+        """This host's part of a batch of `count` clips."""
+        return range(self.host * count // self.hosts, (self.host + 1) * count // self.hosts)
 
     def replicate(self, tree: Tree) -> Tree:
-        """One copy on each device, with no device axis."""
-        mesh = jax.sharding.Mesh(self.devices, (AXIS,))
-        return jax.device_put(tree, jax.NamedSharding(mesh, jax.P()))
+        """One copy on each of this host's devices, with no device axis."""
+        return jax.device_put(tree, jax.NamedSharding(self._mesh, jax.P()))
+
+    def distribute(self, tree: Tree) -> Tree:
+        """The leading axis, divided among this host's devices."""
+        divided = jax.tree.map(lambda x: x.reshape(len(self.local), -1, *x.shape[1:]), tree)
+        return jax.device_put(divided, jax.NamedSharding(self._mesh, jax.P(AXIS)))
 
     def parallel_step(self, step: Callable[..., Any]) -> Callable[..., Any]:
-        """For `(state, batch) -> (state, metrics)`, whose results agree on every device."""
-        mapped = jax.pmap(
-            step, AXIS, in_axes=(None, 0), out_axes=None, devices=self.devices, donate_argnums=0
+        """For `(state, distributed batch) -> (state, metrics)`, which agree on every device."""
+        devices = self.local if self.hosts == 1 else None
+        return jax.pmap(
+            step, AXIS, in_axes=(None, 0), out_axes=None, devices=devices, donate_argnums=0
         )
-        return lambda state, batch: mapped(state, self._divide(batch))
 
     def parallel_lanes(self, forward: Callable[..., Any]) -> Callable[..., Any]:
-        """For `(variables, batch, state) -> results`, where each lane stands alone."""
-        mapped = jax.pmap(forward, AXIS, in_axes=(None, 0, 0), devices=self.devices)
+        """For `(variables, batch, state) -> results` on this host, where each lane stands alone."""
+        lanes = jax.P(AXIS)
+        specs: Any = {"in_specs": (jax.P(), lanes, lanes), "out_specs": lanes, "check_vma": False}
+        mapped = jax.jit(jax.shard_map(forward, mesh=self._mesh, **specs))
+        return lambda variables, batch, state: jax.device_get(mapped(variables, batch, state))
 
-        def run(variables: Tree, batch: Tree, state: Tree) -> Tree:
-            results = jax.device_get(mapped(variables, *self._divide((batch, state))))
-            return jax.tree.map(lambda x: x.reshape(-1, *x.shape[2:]), results)
+    def gather(self, value: Any = None) -> list[Any]:
+        """Every host's JSON value, once all have come this far."""
+        if self.hosts == 1:
+            return [value]
+        own = json.dumps(value, default=float).encode()
+        longest = multihost_utils.process_allgather(np.int32(len(own))).max()
+        texts = multihost_utils.process_allgather(np.frombuffer(own.ljust(longest), np.uint8))
+        return [json.loads(text.tobytes()) for text in texts]
 
-        return run
+    @contextmanager
+    def leaving_together(self) -> Iterator[None]:
+        """With several hosts an error ends the process at once, which ends the others too.
 
-    def _divide(self, tree: Tree) -> Tree:
-        return jax.tree.map(lambda x: x.reshape(len(self), -1, *x.shape[1:]), tree)
+        A usual exit would wait for minutes for hosts that are themselves waiting for this one.
+        """
+        try:
+            yield
+        except Exception as error:
+            if self.hosts == 1 or isinstance(error, Stopped):
+                raise
+            ours = isinstance(error, UserError)
+            cure = "Another host may have died. Run the same command on all of them to resume."
+            log(f"error: {error}" if ours else f"error: {repr(error)[:400]}\n{cure}")
+            os._exit(2 if ours else 1)
+
+    @functools.cached_property
+    def _mesh(self) -> jax.sharding.Mesh:
+        return jax.sharding.Mesh(self.local, (AXIS,))

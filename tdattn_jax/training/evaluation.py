@@ -23,24 +23,25 @@ class Evaluator:
         self, problem: Problem, sentences: Sentences, devices: Devices, lanes: int | None = None
     ) -> None:
         self._runner = Runner(problem, sentences, devices.parallel_lanes)
-        self._lanes = len(devices) * (lanes or (1 if devices.platform == "cpu" else 8))
+        self._devices, self._chunk = devices, min(_CHUNK, 2 * problem.config.data.clip_length)
+        self._lanes = len(devices.local) * (lanes or (1 if devices.platform == "cpu" else 8))
 
     def measure(
         self, variables: Tree, tracks: Iterable[tuple[Clip, Track]], scorer: Scorer
     ) -> pd.DataFrame:
-        """A row for each labelled frame, indexed by its clip's name."""
-        names, rows, state = [], [], None
+        """A row for each labelled frame, indexed by its clip's name. Each host brings its tracks."""
+        rows, state, variables = [], None, self._devices.replicate(variables)
         for chunks in ahead(self._chunks(iter(tracks)), 2):
             lanes = [[(place, example) for _, place, example in chunk] for chunk in chunks]
-            outputs, state = self._runner(variables, lanes, _CHUNK, state)
+            outputs, state = self._runner(variables, lanes, self._chunk, state)
             pairs = zip(itertools.chain(*chunks), itertools.chain(*outputs), strict=True)
             for (clip, _, example), answer in pairs:
                 if example["labelled"]:
-                    names.append(clip.name)
-                    rows.append(scorer.measure(clip, example, answer))
-        if not rows:
+                    place = {"_clip": clip.name, "_frame": int(example["frame"])}
+                    rows.append(place | scorer.measure(clip, example, answer))
+        if not (rows := list(itertools.chain(*self._devices.gather(rows)))):
             raise UserError("These clips have no labelled frame to score. Name another --split.")
-        return pd.DataFrame(rows, index=names)
+        return pd.DataFrame(rows).sort_values(["_clip", "_frame"], kind="stable").set_index("_clip")
 
     def _chunks(self, tracks: Iterator[tuple[Clip, Track]]) -> Iterator[list[list[_Item]]]:
         """Each lane takes the next track as soon as it ends one, so only the very end is padded."""
@@ -50,5 +51,5 @@ class Evaluator:
                 yield from ((clip, place, example) for place, example in enumerate(track))
 
         lanes = [lane() for _ in range(self._lanes)]
-        while any(chunks := [list(itertools.islice(items, _CHUNK)) for items in lanes]):
+        while any(chunks := [list(itertools.islice(items, self._chunk)) for items in lanes]):
             yield chunks

@@ -2,16 +2,19 @@
 
 import functools
 import math
+import threading
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 
 import jax
 import numpy as np
 
 from tdattn_jax.configs.loading import updated
-from tdattn_jax.core.errors import UserError
+from tdattn_jax.core.errors import Stopped, UserError
 from tdattn_jax.core.terminal import console, log, progress_bar
+from tdattn_jax.core.threads import ahead
 from tdattn_jax.core.types import Arrays, Tree
 from tdattn_jax.problem import Problem, Stage
 from tdattn_jax.runs.checkpoints import Checkpoint, Checkpoints
@@ -21,14 +24,22 @@ from tdattn_jax.training.optimizers import optimizer
 from tdattn_jax.training.report import Report
 from tdattn_jax.training.step import TrainState, train_step, trained_parameters
 
+_MOST_FAILURES = 5
+_PROFILED = range(4, 9)
+"""Steps after the start."""
+
 
 @dataclass
 class Trainer:
     problem: Problem
     devices: Devices
-    checkpoints: Checkpoints
-    log: Log
-    validate: Callable[[Tree], Report] | None
+    checkpoints: Checkpoints | None
+    log: Log | None
+    """Both are None on the hosts that do not lead."""
+    validate: Callable[[Tree], Report] | None = None
+    stop: threading.Event = field(default_factory=threading.Event)
+    """Set it on any host to make all of them save and stop."""
+    profile: Path | None = None
 
     def train(
         self, stage: Stage, steps: range, start: Checkpoint, batches: Iterator[Arrays]
@@ -43,21 +54,33 @@ class Trainer:
         optimizer_state = jax.jit(update.init)(trained)
         if start.stage == stage.name:
             optimizer_state = jax.tree.structure(optimizer_state).unflatten(start.optimizer)
-        state = TrainState(np.int32(start.step), start.variables, optimizer_state)
-        state, latest, meter = self.devices.replicate(state), start, _Meter()
+        state = TrainState(
+            np.int32(start.step),
+            start.variables,
+            optimizer_state,
+            np.int32(start.skipped),
+            seed=np.int32(config.seed),
+        )
+        state, latest, meter = self.devices.replicate(state), start, _Meter(self.devices.hosts)
+        on_devices, status = ahead(map(self._placed, batches), 2), {"stop": 0, "failures": 0}
 
         with progress_bar() as bar:
             task = bar.add_task("Compiling", total=config.steps, completed=start.step)
             for done in range(start.step + 1, steps.stop + 1):
-                state, losses = step(state, meter.fetch(batches))
-                last = done == steps.stop
+                batch = meter.fetch(on_devices)
+                stop = np.full(len(self.devices.local), self.stop.is_set())
+                # Reading the step before, not this one, keeps an accelerator's queue full.
+                before, (state, (losses, status)) = status, step(state, batch | {"stop": stop})
+                self._trace(done - start.step, state, done == steps.stop)
+                last, stopping = done == steps.stop, bool(before["stop"])
                 validating = last or bool(config.eval_every and done % config.eval_every == 0)
-                saving = validating or done % config.checkpoint_every == 0
-                logging = last or done % config.log_every == 0
-                if logging or saving:
-                    values = _finite(losses, done)
-                if logging:
-                    self.log.write(done, values | meter.read())
+                saving = validating or stopping or done % config.checkpoint_every == 0
+                _refuse_to_go_on(int((status if saving else before)["failures"]), done, latest.step)
+                if last or done % config.log_every == 0:
+                    values = {
+                        name: float(losses[name]) for name in sorted(losses, key="loss".__ne__)
+                    }
+                    self._write(done, values | meter.read() | {"skipped": int(status["skipped"])})
                     bar.update(task, description=f"loss {values['loss']:.3f}")
                     if not console.is_terminal and done % (5 * config.log_every) == 0:
                         log(f"step {done}/{config.steps}  loss {values['loss']:.3f}")
@@ -65,36 +88,57 @@ class Trainer:
                     paused = time.perf_counter()
                     latest = self._save(done, state, stage, validating)
                     meter.since += time.perf_counter() - paused
+                if stopping and done != config.steps:
+                    raise Stopped(f"Stopped, and saved step {done}. The same command resumes.")
                 bar.advance(task)
         return latest
 
+    def _placed(self, batch: Arrays) -> tuple[Arrays, int]:
+        return self.devices.distribute(batch), int(batch["real"].sum())
+
+    def _trace(self, count: int, state: TrainState, last: bool) -> None:
+        if self.profile and count == _PROFILED.start and not last:
+            jax.profiler.start_trace(self.profile)
+        elif self.profile and count > _PROFILED.start and (last or count == _PROFILED.stop):
+            jax.block_until_ready(state)
+            jax.profiler.stop_trace()
+            log(f"The profile is in {self.profile}, for TensorBoard or Perfetto.")
+            self.profile = None
+
+    def _write(self, step: int, values: dict[str, float | None]) -> None:
+        if self.log:  # JSON has no NaN.
+            self.log.write(
+                step, {n: v if math.isfinite(v or 0) else None for n, v in values.items()}
+            )
+
     def _save(self, step: int, state: TrainState, stage: Stage, validating: bool) -> Checkpoint:
-        score, thresholds = None, {}
-        if validating and self.validate:
-            report = self.validate(state.variables)
-            score, thresholds = report.metrics.get(self.problem.headline), report.thresholds
-            self.log.write(step, {f"val/{name}": value for name, value in report.metrics.items()})
-            log(f"step {step}  val/{self.problem.headline} {score or 0:.3f}")
         # Copies, because the next step reuses the state's buffers while Orbax is still writing.
         variables, leaves = jax.tree.map(
             np.array, (state.variables, jax.tree.leaves(state.optimizer))
         )
-        checkpoint = Checkpoint(step, variables, leaves, stage.name, thresholds)
-        self.checkpoints.save(checkpoint, score)
+        score, thresholds = None, {}
+        if validating and self.validate:
+            report = self.validate(variables)
+            score, thresholds = report.metrics.get(self.problem.headline), report.thresholds
+            self._write(step, {f"val/{name}": value for name, value in report.metrics.items()})
+            log(f"step {step}  val/{self.problem.headline} {score or 0:.3f}")
+        checkpoint = Checkpoint(step, variables, leaves, stage.name, thresholds, int(state.skipped))
+        if self.checkpoints:
+            self.checkpoints.save(checkpoint, score)
         return checkpoint
 
 
 class _Meter:
     """Frames a second, and the share of time spent waiting for them, since it was last read."""
 
-    def __init__(self) -> None:
-        self.since, self._frames, self._waited = time.perf_counter(), 0, 0.0
+    def __init__(self, hosts: int) -> None:
+        self.since, self._hosts, self._frames, self._waited = time.perf_counter(), hosts, 0, 0.0
 
-    def fetch(self, batches: Iterator[Arrays]) -> Arrays:
+    def fetch(self, batches: Iterator[tuple[Arrays, int]]) -> Arrays:
         asked = time.perf_counter()
-        batch = next(batches)
+        batch, frames = next(batches)
         self._waited += time.perf_counter() - asked
-        self._frames += int(batch["real"].sum())
+        self._frames += frames * self._hosts
         return batch
 
     def read(self) -> dict[str, float]:
@@ -104,11 +148,10 @@ class _Meter:
         return rates
 
 
-def _finite(losses: Arrays, step: int) -> dict[str, float]:
-    values = {name: float(value) for name, value in losses.items()}
-    if not math.isfinite(values["loss"]):
+def _refuse_to_go_on(failures: int, step: int, saved: int) -> None:
+    if failures >= _MOST_FAILURES:
+        kept = f"The checkpoint of step {saved} is intact. " * (saved > 0)
         raise UserError(
-            f"The loss is not finite at step {step}. The checkpoints so far are intact. "
-            "Start a new run with a lower train.learning_rate."
+            f"The loss or its gradient was not finite for {failures} steps in a row, up to step "
+            f"{step}. {kept}Start a new run with a lower train.learning_rate."
         )
-    return {"loss": values.pop("loss"), **values}

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tdattn_jax.core.statistics import bootstrap_interval
+from tdattn_jax.core.statistics import interval_by
 from tdattn_jax.data.clip import Clip
-from tdattn_jax.problem import Scorer, Thresholds
+from tdattn_jax.problem import Thresholds
 
 Metrics = dict[str, float | None]
 """None where a metric applies to no frame."""
+Interval = tuple[float, float] | None
 
 
 @dataclass(frozen=True)
@@ -21,8 +22,10 @@ class Report:
     baselines: dict[str, Metrics]
     groups: dict[str, dict[str, Metrics]]
     """By column, then by its value."""
-    intervals: dict[str, tuple[float, float] | None]
+    intervals: dict[str, Interval]
     """95%, from resampling media files, since clips share them."""
+    group_intervals: dict[str, dict[str, Interval]]
+    """Of the headline metric."""
     frames: int
     clips: int
     thresholds: dict[str, float]
@@ -30,40 +33,50 @@ class Report:
 
 
 def summarise(
-    measures: pd.DataFrame, clips: Sequence[Clip], scorer: Scorer, thresholds: Thresholds
+    scores: pd.DataFrame,
+    measures: pd.DataFrame,
+    clips: Sequence[Clip],
+    notes: dict[str, Any],
+    thresholds: Thresholds,
+    headline: str | None = None,
 ) -> Report:
-    scores = scorer.scores(measures, thresholds)
-    own = scores.filter(regex="^[^:]*$")
+    """Without a `headline` metric there are no groups or intervals, as in validation."""
+    own = scores.filter(regex="^[^_:][^:]*$")
     baselines: dict[str, Metrics] = {}
     for column, value in _means(scores.filter(like=":")).items():
         baseline, metric = column.split(":")
         baselines.setdefault(baseline, {})[metric] = value
 
-    described = {c.name: {"text": c.text, "subject": c.subject, **c.groups} for c in clips}
-    by_clip = pd.DataFrame.from_dict(described, "index").loc[measures.index]
-    columns = dict(by_clip.items()) | dict(measures.select_dtypes(exclude="number").items())
-    groups = {
-        str(name): {
-            str(value): _means(rows) | {"frames": len(rows)}
-            for value, rows in own.groupby(values.to_numpy())
-        }
-        for name, values in columns.items()
-        if (values != "").any()
-    }
-
-    media = {clip.name: str(clip.media.resolve()) for clip in clips}
-    units = own.groupby(measures.index.map(media).to_numpy())
-    totals, counts = units.sum(), units.count()
-    intervals = {n: bootstrap_interval(totals[n].to_numpy(), counts[n].to_numpy()) for n in own}
+    groups: dict[str, dict[str, Metrics]] = {}
+    group_intervals: dict[str, dict[str, Interval]] = {}
+    intervals: dict[str, Interval] = {}
+    if headline:
+        media = measures.index.map({c.name: str(c.media.resolve()) for c in clips}).to_numpy()
+        intervals = {name: interval_by(own[name], media) for name in own}
+        described = {c.name: {"text": c.text, "subject": c.subject, **c.groups} for c in clips}
+        by_clip = pd.DataFrame.from_dict(described, "index").loc[measures.index]
+        by_frame = measures.select_dtypes(exclude="number").filter(regex="^[^_]")
+        for name, values in (dict(by_clip.items()) | dict(by_frame.items())).items():
+            if (values != "").any():
+                members = own.groupby(values.to_numpy()).indices
+                groups[name] = {
+                    value: _means(own.iloc[rows]) | {"frames": len(rows)}
+                    for value, rows in members.items()
+                }
+                group_intervals[name] = {
+                    value: interval_by(own[headline].iloc[rows], media[rows])
+                    for value, rows in members.items()
+                }
     return Report(
         metrics=_means(own),
         baselines=baselines,
         groups=groups,
         intervals=intervals,
+        group_intervals=group_intervals,
         frames=len(measures),
         clips=measures.index.nunique(),
         thresholds=dict(thresholds),
-        notes=scorer.notes(measures),
+        notes=notes,
     )
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from tdattn_jax.configs.loading import SCHEMAS
 from tdattn_jax.core.files import results_folder, safe_name
 from tdattn_jax.data.clip import SPLITS, Clip
 from tdattn_jax.data.folder import DataFolder
@@ -18,7 +19,12 @@ _SAMPLE_CLIPS = 12
 
 def summary(folder: DataFolder) -> pd.DataFrame:
     """Counts, with a column for each split."""
-    return pd.DataFrame({split: _counts(folder.split(split)) for split in SPLITS}).fillna(0)
+    counts = pd.DataFrame({split: _counts(folder.split(split)) for split in SPLITS}).fillna(0)
+    table = counts.astype(int).astype(str)
+    if "labelled frames" in counts.index:
+        share = counts.loc["… with nothing attended"] / counts.loc["labelled frames"].clip(1)
+        table.loc["… with nothing attended"] += share.map(" ({:.0%})".format)
+    return table
 
 
 def warnings(folder: DataFolder) -> Iterator[str]:
@@ -40,7 +46,7 @@ def draw_samples(folder: DataFolder, out: Path) -> int:
     clips = [clip for clip in folder.clips if clip.tables]
     with results_folder(out) as draft:
         for clip in clips[:: max(1, -(-len(clips) // _SAMPLE_CLIPS))]:
-            if tiles := [tile for kind in PROBLEMS.values() for tile in kind.draw_labels(clip)]:
+            if tiles := [tile for name in SCHEMAS for tile in PROBLEMS[name].draw_labels(clip)]:
                 write_picture(draft / f"{safe_name(clip.name)}.png", mosaic(tiles, 3))
         return len(list(draft.iterdir()))
 

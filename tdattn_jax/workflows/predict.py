@@ -1,11 +1,14 @@
 """`tdattn predict`: many clips through one model, each to its own folder."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.files import MANIFEST, claim_output, is_vacant, safe_name
+from tdattn_jax.core.files import output_folder, safe_name
+from tdattn_jax.core.signals import stop_on_signals
+from tdattn_jax.core.terminal import log
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.tables import Faults
 from tdattn_jax.inference.model import Model
@@ -13,23 +16,23 @@ from tdattn_jax.inference.outputs import write_predictions
 
 
 def predict(
-    model: Model, clips: Sequence[Clip], out: Path, maps: bool, overlay: bool
+    jobs: Sequence[tuple[Model, Clip]], out: Path, maps: bool, overlay: bool
 ) -> Iterator[Path]:
     """Each clip's folder, as it is finished. A bad clip is reported after the others have run."""
     named: dict[str, Clip] = {}
-    for clip in clips:
+    for _, clip in jobs:
         if (other := named.setdefault(safe_name(clip.name).casefold(), clip)) is not clip:
             raise UserError(
                 f"{other.media} and {clip.media} would both be written to {out / clip.name}. "
                 "Rename one, or predict them to different --out folders."
             )
-    faults, was_vacant = Faults(), is_vacant(out)
-    claim_output(out)
-    for clip in clips:
-        with faults.collect():
-            yield write_predictions(model, clip, out, maps, overlay)
-    if was_vacant and len(list(out.iterdir())) == 1:  # Nothing worked: leave nothing behind.
-        (out / MANIFEST).unlink()
-        with suppress(OSError):
-            out.rmdir()
+    faults = Faults()
+    with output_folder(out):
+        for model, clip in jobs:
+            with faults.collect(), ExitStack() as signals:
+                if clip.live:
+                    log(f"Watching {clip.name}. Ctrl-C stops, and keeps the results.")
+                    stop = signals.enter_context(stop_on_signals())
+                    clip = replace(clip, live=replace(clip.live, stop=stop))
+                yield write_predictions(model, clip, out, maps, overlay)
     faults.raise_any()

@@ -3,18 +3,19 @@
 import itertools
 import math
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from tdattn_jax.configs.loading import flatten, updated
 from tdattn_jax.configs.schema import Config
 from tdattn_jax.core.errors import UserError
+from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.problem import Problem, Stage
+from tdattn_jax.runs.run import Run
 from tdattn_jax.training.devices import Devices
 
 _MAY_CHANGE = {
     f"train.{name}"
-    for name in ("steps", "epochs", "frames", "precision", "log_every", "eval_every", "checkpoint_every")
+    for name in ("steps", "epochs", "frames", "passes", "precision", "remat", "log_every", "eval_every", "checkpoint_every")
 }  # fmt: skip
 
 
@@ -40,19 +41,28 @@ def with_steps(config: Config, windows: int, devices: Devices, earlier: Config |
     if train.epochs:
         wanted = train.epochs * windows
     elif devices.platform == "cpu":
-        wanted = min(max(windows, fewest / length), most / length)
+        wanted = min(max(train.passes * windows, fewest / length), most / length)
     else:
-        wanted = max(10 * windows, most / length)
+        wanted = max(max(10, train.passes) * windows, most / length)
     steps = math.ceil(wanted / train.batch_size)
-    if earlier and not train.epochs and train.frames == earlier.train.frames:
+    if (
+        earlier
+        and not train.epochs
+        and (train.frames, train.passes) == (earlier.train.frames, earlier.train.passes)
+    ):
         steps = earlier.train.steps or steps
     steps = train.steps or steps
     every = math.ceil(steps / 3) if train.eval_every is None else train.eval_every
     return updated(config, {"train.steps": steps, "train.eval_every": every})
 
 
-def refuse_changes(config: Config, earlier: Config, run: Path) -> None:
-    now, then = flatten(config), flatten(earlier)
+def refuse_changes(config: Config, folder: DataFolder, earlier: Run) -> None:
+    now, then, run = flatten(config), flatten(earlier.config), earlier.path
+    if earlier.card.data.identity != folder.identity:
+        raise UserError(
+            f"{run} was trained on other data than {folder.root} holds now. Name a new --run, "
+            f"with --init {run} to start from its weights."
+        )
     for key in now | then:
         if key not in _MAY_CHANGE and now.get(key) != then.get(key):
             raise UserError(

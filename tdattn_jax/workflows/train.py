@@ -1,19 +1,24 @@
 """`tdattn train`: check, prepare, then start or resume a run and take it through its stages."""
 
-from contextlib import closing
-from dataclasses import replace
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from tdattn_jax.backbones.sentences import SentenceEncoder, Sentences
 from tdattn_jax.configs.schema import Config
 from tdattn_jax.core.errors import UserError
 from tdattn_jax.core.files import is_vacant
+from tdattn_jax.core.signals import stop_on_signals
 from tdattn_jax.core.terminal import log
 from tdattn_jax.core.types import Tree
 from tdattn_jax.data.folder import DataFolder
+from tdattn_jax.problem import Problem
 from tdattn_jax.runs.checkpoints import Checkpoint, Checkpoints
 from tdattn_jax.runs.logs import Log
 from tdattn_jax.runs.run import DataCard, Run, RunCard
+from tdattn_jax.runs.transfer import transferred
 from tdattn_jax.training.devices import Devices
 from tdattn_jax.training.evaluation import Evaluator
 from tdattn_jax.training.loop import Trainer
@@ -23,77 +28,114 @@ from tdattn_jax.workflows import schedule
 from tdattn_jax.workflows.prepare import fit_problem, prepare
 
 
-def train(
-    config: Config, data: Path, path: Path, devices: Devices, records_root: Path | None = None
-) -> Run:
+@dataclass(frozen=True)
+class Job:
+    """How to train, as opposed to what."""
+
+    devices: Devices
+    records: Path | None = None
+    init: Path | None = None
+    profile: bool = False
+
+
+def train(config: Config, folder: DataFolder, path: Path, job: Job, fold: bool = False) -> None:
     """Everything that can be refused is refused before the run folder is made or changed."""
-    earlier = Run.open(path) if Run.exists(path) else None
+    earlier, devices = Run.open(path) if Run.exists(path) else None, job.devices
     if not earlier and not is_vacant(path):
         raise UserError(f"{path} holds other files. Give --run a new or empty folder.")
-    before = earlier.config if earlier else None
-    folder = DataFolder.open(data)
-    problem = fit_problem(config, folder)
-    config = schedule.for_devices(problem.config, devices, before)
-    texts = {text for clip in folder.split("train") for text in problem.texts(clip)}
-    if earlier:
-        if earlier.card.data.identity != folder.identity:
-            raise UserError(
-                f"{path} was trained on other data than {data} holds. Name a new --run."
-            )
-        schedule.refuse_changes(config, earlier.config, path)
-        sentences = earlier.sentences()
-    else:
-        encoder = SentenceEncoder(
-            config.model.text_encoder, None, "--set model.text_encoder=FOLDER"
+    with ExitStack() as held:
+        if earlier and devices.leads:
+            held.enter_context(earlier.locked())
+        before, problem = earlier.config if earlier else None, fit_problem(config, folder)
+        problem = replace(problem, config=schedule.for_devices(problem.config, devices, before))
+        if earlier:
+            schedule.refuse_changes(problem.config, folder, earlier)
+        sentences = _sentences(problem, folder, earlier)
+        checkpoints = held.enter_context(closing(Checkpoints(path)))
+        latest = checkpoints.latest() or _start(problem, sentences, job.init)
+
+        records = prepare(problem, folder, job.records, part=(devices.host, devices.hosts))
+        devices.gather()
+        if devices.leads:
+            records.describe()
+        from tdattn_jax.input_pipeline.batches import TrackReader, training_batches, windows_of
+
+        tracks, held_out = records.tracks("train"), records.tracks("val")
+        config = schedule.with_steps(
+            problem.config, len(windows_of(problem, tracks)), devices, before
         )
-        sentences = Sentences.fit(encoder, texts)
-    sentences(sorted(texts))
-
-    records = prepare(problem, folder, records_root)
-    from tdattn_jax.input_pipeline.batches import TrackReader, training_batches, windows_of
-
-    tracks, held_out = list(records.tracks("train")), list(records.tracks("val"))
-    config = schedule.with_steps(config, len(windows_of(problem, tracks)), devices, before)
-    problem = replace(problem, config=config)
-    variables = None if earlier else initial_variables(problem, len(sentences.statistics.mean))
-    card = RunCard(facts=dict(problem.facts), data=_describe(folder), text=sentences.statistics)
-    run = Run(path, config, earlier.card) if earlier else Run.create(path, config, card)
-
-    evaluator, scorer = (
-        Evaluator(problem, sentences, devices),
-        problem.scorer(folder, folder.split("val")),
-    )
-
-    def validate(variables: Tree) -> Report:
-        measures = evaluator.measure(variables, TrackReader(records.features, held_out), scorer)
-        return summarise(measures, folder.split("val"), scorer, scorer.calibrate(measures))
-
-    with run.locked(), closing(Checkpoints(path, writable=True)) as checkpoints:
-        latest = checkpoints.latest() or Checkpoint(
-            0, variables or initial_variables(problem, len(sentences.statistics.mean)), [], "", {}
-        )
+        problem = replace(problem, config=config)
         if latest.step >= (config.train.steps or 0):
             log(f"{path} already has {latest.step} steps. Raise train.steps to continue it.")
-            return earlier or run
-        run.save_config()
+            return
+        own = TrackReader(records.features, held_out[devices.host :: devices.hosts])
+        validate = _validator(problem, folder, sentences, devices, own) if held_out else None
+        trainer = Trainer(problem, devices, None, None, validate)
+        if devices.leads:
+            if earlier:
+                replace(earlier, config=config).save_config()
+            else:
+                held.enter_context(
+                    Run.create(path, config, _card(problem, folder, sentences, fold)).locked()
+                )
+            checkpoints.rewind(latest.step)
+            trainer.checkpoints, trainer.log = (
+                checkpoints,
+                held.enter_context(closing(Log(path, latest.step))),
+            )
+        trainer.stop = held.enter_context(stop_on_signals())
+        trainer.profile = path / "tensorboard" if job.profile else None
         log(
             f"Training steps {latest.step + 1} to {config.train.steps}: {config.train.batch_size} "
             f"clips of {config.data.clip_length} frames each, on {len(devices)} × {devices.platform}"
         )
-        with closing(Log(path, latest.step)) as curves:
-            trainer = Trainer(problem, devices, checkpoints, curves, validate if held_out else None)
-            for stage, steps in schedule.stage_steps(problem):
-                if remaining := range(latest.step, steps.stop):
-                    kept = [track for track in tracks if stage.keeps(track.clip)] or tracks
-                    batches = training_batches(problem, kept, sentences, remaining)
-                    latest = trainer.train(stage, steps, latest, batches)
-    return run
+        slots = devices.share(config.train.batch_size or 0)
+        for stage, steps in schedule.stage_steps(problem):
+            if remaining := range(latest.step, steps.stop):
+                batches = training_batches(
+                    problem, stage.choose(tracks), sentences, remaining, slots
+                )
+                latest = trainer.train(stage, steps, latest, batches)
+    devices.gather()  # The next fold may look at this one's folder.
 
 
-def _describe(folder: DataFolder) -> DataCard:
-    return DataCard(
+def _sentences(problem: Problem, folder: DataFolder, earlier: Run | None) -> Sentences:
+    texts = sorted({text for clip in folder.split("train") for text in problem.texts(clip)})
+    if earlier:
+        earlier.sentences.learn(texts)
+        return earlier.sentences
+    name = problem.config.model.text_encoder
+    return Sentences.fit(SentenceEncoder(name, None, "--set model.text_encoder=FOLDER"), texts)
+
+
+def _start(problem: Problem, sentences: Sentences, init: Path | None) -> Checkpoint:
+    source = Run.open(init).best() if init else None
+    variables = initial_variables(problem, len(sentences.statistics.mean))
+    return Checkpoint(
+        0, transferred(variables, source.variables, str(init)) if source else variables
+    )
+
+
+def _validator(
+    problem: Problem, folder: DataFolder, sentences: Sentences, devices: Devices, tracks: Any
+) -> Callable[[Tree], Report]:
+    clips = folder.split("val")
+    evaluator, scorer = Evaluator(problem, sentences, devices), problem.scorer(folder, clips)
+
+    def validate(variables: Tree) -> Report:
+        measures = evaluator.measure(variables, tracks, scorer)
+        thresholds = scorer.calibrate(measures)
+        return summarise(scorer.scores(measures, thresholds), measures, clips, {}, thresholds)
+
+    return validate
+
+
+def _card(problem: Problem, folder: DataFolder, sentences: Sentences, fold: bool) -> RunCard:
+    data = DataCard(
         path=str(folder.root.resolve()),
         identity=folder.identity,
         synthetic=folder.synthetic,
         splits={clip.name: clip.split for clip in folder.clips},
+        fold=fold,
     )
+    return RunCard(facts=dict(problem.facts), data=data, text=sentences.statistics)

@@ -1,11 +1,12 @@
-"""Finding and reading the files of a download."""
+"""Finding the files of a download or an export."""
 
-import json
-from pathlib import Path
+import re
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.text_files import read_text
+from tdattn_jax.data.folder import DataFolder, find_table
+from tdattn_jax.media import pictures, video
 
 
 def only_match(source: Path, pattern: str) -> Path:
@@ -20,10 +21,47 @@ def only_match(source: Path, pattern: str) -> Path:
     raise UserError(f"{source} holds no {pattern}. Name the folder as it was downloaded.")
 
 
-def read_json(path: Path) -> Any:
-    try:
-        return json.loads(read_text(path))
-    except json.JSONDecodeError as error:
-        raise UserError(
-            f"{path} is not valid JSON ({error}). Download or export it again."
-        ) from None
+def last_number(path: Path) -> int:
+    return int(re.findall(r"\d+", path.stem)[-1])
+
+
+def numbered_frames(folder: Path) -> dict[int, int]:
+    """From the number in each picture's name to its place in the folder."""
+    return {last_number(file): place for place, file in enumerate(pictures.in_folder(folder))}
+
+
+class Stimuli:
+    """Media by name: those in a folder, or the clips of a data folder with all their columns."""
+
+    def __init__(self, place: Path) -> None:
+        self.place, self._named = place, dict[str, list[dict[str, Any]]]()
+        if place.is_dir() and find_table(place, "clips"):
+            self.folder: DataFolder | None = DataFolder.open(place)
+            entries = [
+                (clip.name, clip.columns(self.folder.stated_splits)) for clip in self.folder.clips
+            ]
+        else:
+            self.folder, files = None, [place] if place.is_file() else sorted(place.rglob("[!.]*"))
+            media = [f for f in files if f.suffix.lower() in pictures.SUFFIXES | video.SUFFIXES]
+            media += {file.parent for file in media if pictures.is_picture(file)}
+            entries = [
+                (file.stem if file.is_file() else file.name, {"media": file}) for file in media
+            ]
+        for name, columns in entries:
+            entry = {"name": name, **columns}
+            for spelling in {name, entry["media"].name, "/".join(entry["media"].parts[-2:])}:
+                self._named.setdefault(spelling.casefold(), []).append(entry)
+
+    def find(self, *names: str) -> dict[str, Any] | None:
+        """The arguments of `Draft.clip` for the first name that is known, with or without a suffix."""
+        for name in filter(None, names):
+            path = PureWindowsPath(name)
+            for spelling in (name, "/".join(path.parts[-2:]), path.name, path.stem):
+                if len(found := self._named.get(spelling.casefold(), [])) > 1:
+                    raise UserError(
+                        f"'{name}' could be {found[0]['media']} ('{found[0]['name']}') or "
+                        f"{found[1]['media']} ('{found[1]['name']}'). Give --media only the right one."
+                    )
+                if found:
+                    return found[0]
+        return None

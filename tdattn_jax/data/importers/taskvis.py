@@ -1,5 +1,6 @@
 """TaskVis (Polatsek et al., Computers & Graphics 2018): questions about charts, and answers."""
 
+import csv
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -7,61 +8,43 @@ from typing import Any
 import numpy as np
 
 from tdattn_jax.core.terminal import log
-from tdattn_jax.data.tables import Column, read_table, write_table
+from tdattn_jax.core.text_files import read_text
+from tdattn_jax.data.importers.draft import Draft
+from tdattn_jax.data.tables import Column, read_table
 
 _TASKS = {"A": "retrieve_value", "B": "filter", "C": "find_extremum"}
-_TIME, _X, _Y = "recordingtimestamp", "fixationpointx_(mcspx)", "fixationpointy_(mcspx)"
 
 
-def convert(source: Path, data: Path) -> None:
+def convert(source: Path, draft: Draft) -> None:
     def rows(name: str, *columns: str) -> list[dict[str, str]]:
-        return read_table(source / name, list(map(Column, columns))).rows.to_dict("records")
+        table = read_table(source / name, list(map(Column, columns)), others=True)
+        return table.rows.to_dict("records")
 
     listing = "images.tsv" if (source / "images.tsv").exists() else "images.txt"
     charts = {row["imageid"]: row["filename"] for row in rows(listing, "imageid", "filename")}
-    questions = rows("tasks.txt", "imageid", "task", "question")
-    write_table(
-        data / "clips.csv",
-        (
-            {
-                "clip": row["imageid"] + row["task"],
-                "media": (source / "images_all" / charts[row["imageid"]]).resolve(),
-                "text": row["question"],
-                "question_type": _TASKS[row["task"]],
-            }
-            for row in questions
-            if row["imageid"] in charts
-        ),
-    )
+    for row in rows("tasks.txt", "imageid", "task", "question"):
+        if chart := charts.get(row["imageid"]):
+            name, kind = row["imageid"] + row["task"], _TASKS[row["task"]]
+            draft.clip(name, source / "images_all" / chart, row["question"], question_type=kind)
+        else:
+            draft.counts["questions have no chart and were left out"] += 1
     answers = {row["user"]: row for row in rows("answers.txt", "user")}
-    files = {
-        (row["user"], chart, row[chart]): source
-        / f"fixations/rec_{row['user'].lower()}_fix_{chart}.tsv"
-        for row in rows("tasktypes.txt", "user")
-        for chart in charts
-    }
-    write_table(
-        data / "fixations.csv",
-        (
-            {"clip": chart + task, "participant": user, **fixation, "correct": answers[user][chart]}
-            for (user, chart, task), file in files.items()
-            if file.exists()
-            for fixation in _fixations(file)
-        ),
-    )
-    log(
-        f"{sum(not file.exists() for file in files.values())} trials have no recording, and "
-        f"{sum(row['imageid'] not in charts for row in questions)} questions no chart. "
-        "duration_ms is the time to the next onset, saccade included."
-    )
+    for tasks in rows("tasktypes.txt", "user"):
+        user = tasks["user"]
+        for chart in charts:
+            file = source / "fixations" / f"rec_{user.lower()}_fix_{chart}.tsv"
+            draft.counts["trials have no recording"] += not file.exists()
+            for fixation in _fixations(file) if file.exists() else ():
+                trial = {"participant": user, "correct": answers[user][chart]}
+                draft.row("fixations", chart + tasks[chart], trial | fixation)
+    log("TaskVis has onsets only: duration_ms is the time to the next one, saccade included.")
 
 
 def _fixations(file: Path) -> Iterator[dict[str, Any]]:
-    columns = [Column(name, blanks=True) for name in (_TIME, "fixationindex", _X, _Y)]
-    rows = read_table(file, columns).rows
-    is_end = rows[_TIME] == "Duration"
-    starts = rows[_TIME][~is_end].astype(float).to_numpy()
-    end = rows["fixationindex"][is_end].astype(float).max()
-    durations = np.diff(starts, append=end).clip(0)
-    for x, y, start, duration in zip(rows[_X], rows[_Y], starts, durations, strict=False):
-        yield {"x": x, "y": y, "start_ms": start, "duration_ms": duration}
+    """Its rows are time, index, x and y. The last one is `Duration` and the viewing time."""
+    rows = [row for row in csv.reader(read_text(file).splitlines()[1:], delimiter="\t") if row]
+    times = [float(row[1] if row[0] == "Duration" else row[0]) for row in rows]
+    for row, start, duration in zip(rows, times, np.diff(times, append=np.nan), strict=True):
+        if row[0] != "Duration":
+            x, y = (float(cell or "nan") for cell in row[2:4])
+            yield {"x": x, "y": y, "start_ms": start, "duration_ms": duration.clip(0)}

@@ -1,0 +1,81 @@
+ACCEL ?= cpu
+PRESET ?= objects
+PYTHON ?= python3
+PROBLEM = $(shell $(BIN)/python -m tdattn_jax.configs "$(PRESET)")
+DATA ?= data/synthetic-$(PROBLEM)
+RUN ?= runs/$(basename $(notdir $(PRESET)))$(if $(filter file,$(origin DATA)),,-$(notdir $(abspath $(DATA))))
+
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
+EXTRA_cpu := train
+EXTRA_gpu := train,gpu
+EXTRA_tpu := train,tpu
+ifndef EXTRA_$(ACCEL)
+$(error ACCEL=$(ACCEL) is no accelerator. Use cpu, gpu or tpu)
+endif
+
+# Naming one platform makes JAX fail, instead of falling back to the CPU.
+train: export JAX_PLATFORMS := $(subst gpu,cuda,$(ACCEL))
+ifeq ($(ACCEL),cpu)
+train: export JAX_NUM_CPU_DEVICES := $(or $(DEVICES),$(JAX_NUM_CPU_DEVICES),1)
+endif
+
+.PHONY: help train test lint bench saliency docs
+.DEFAULT_GOAL := help
+
+help:  ## this list
+	@sed -n 's/^\([a-z]*\):.*## /make \1\t/p' Makefile | expand -t 16
+
+train: .venv/.$(ACCEL)  ## train, evaluate and draw overlays; takes ACCEL PRESET DATA RUN SET DEVICES
+	@$(BIN)/python -m tdattn_jax.configs "$(PRESET)" >/dev/null
+ifneq ($(ACCEL),cpu)
+	@$(BIN)/python -c 'import jax; jax.devices()' 2>/dev/null || { echo "error: JAX found no \
+	$(ACCEL) device on this machine. Check the driver, or leave out ACCEL to use the CPU." >&2; exit 2; }
+endif
+ifeq ($(origin DATA),file)
+	@test -d "$(DATA)" || $(BIN)/tdattn synth $(PROBLEM) "$(DATA)"
+endif
+	$(BIN)/tdattn train "$(PRESET)" --data "$(DATA)" --run "$(RUN)" $(if $(DEVICES),--devices $(DEVICES)) $(foreach pair,$(SET),--set '$(pair)')
+	$(BIN)/tdattn eval "$(RUN)"
+	$(BIN)/tdattn predict "$(RUN)" --data "$(DATA)" --limit 3 --out "$(RUN)/predictions"
+
+test: .venv/.dev  ## run the tests; ARGS go to pytest
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: .venv/.dev  ## ruff, mypy and the import rules
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+bench: .venv/.bench  ## time everything beside PyTorch; ARGS=--help lists the parts
+	$(BIN)/python -m benchmarks $(ARGS)
+
+saliency: .venv/.cpu  ## rebuild the built-in run 'saliency'; OSIE names the download
+	@test -n "$(OSIE)" || { echo "error: name the OSIE download, as in make saliency OSIE=dir" >&2; exit 2; }
+	test -d data/osie || $(BIN)/tdattn import osie "$(OSIE)" data/osie
+	$(BIN)/tdattn train gaze --data data/osie --run runs/saliency
+	$(BIN)/tdattn eval runs/saliency
+	$(BIN)/python -m scripts.ship_saliency runs/saliency
+
+docs: .venv/.cpu  ## write the manual's tables of keys from the schemas
+	$(BIN)/python -m scripts.write_key_tables
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { echo "error: \
+	tdattn-jax needs Python 3.11 or later. Name one, as in make PYTHON=python3.12" >&2; exit 2; }
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt uv
+
+.venv/.cpu .venv/.gpu .venv/.tpu: .venv/.%: setup.cfg constraints.txt | $(BIN)/uv
+	$(INSTALL) --editable '.[$(EXTRA_$*)]'
+	@touch $@
+
+.venv/.dev: setup.cfg constraints.txt | $(BIN)/uv
+	$(INSTALL) --editable '.[all,dev]'
+	$(BIN)/pip install --quiet --disable-pip-version-check torch==2.13.0
+	@touch $@ .venv/.cpu
+
+.venv/.bench: .venv/.dev
+	$(INSTALL) --editable '.[bench]'
+	@touch $@

@@ -1,0 +1,25 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from tdattn_jax.cli.options import Out, Settings
+
+
+def analyze(
+    data: Annotated[Path, Argument(help="A data folder with gaze.")],
+    out: Out,
+    settings: Settings = None,
+) -> None:
+    """Draw observed gaze maps, and compare right with wrong answerers. Needs no training."""
+    from tdattn_jax.configs.gaze import GazeConfig
+    from tdattn_jax.configs.loading import load_config
+    from tdattn_jax.core.terminal import log
+    from tdattn_jax.data.folder import DataFolder
+
+    config = GazeConfig.model_validate(load_config("gaze", settings or ()))
+    folder = DataFolder.open(data)
+    from tdattn_jax.workflows import analyze as workflow
+
+    print(workflow.as_text(workflow.analyze(folder, out, config.data)))
+    log(f"The full report is {out / 'report.html'}")

@@ -1,0 +1,102 @@
+"""Finding a table's header and cells in a file as people save it: CSV, TSV or xlsx."""
+
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from tdattn_jax.core import limits
+from tdattn_jax.core.errors import UserError
+from tdattn_jax.core.text_files import read_text, refuse_large
+
+_SEPARATORS = ",;\t|"
+_HEADER_WITHIN = 50
+_SPARE_CELLS = 4
+_LINE_END = re.compile(r"\r\n|\r|\n")
+
+
+def keyword(text: str) -> str:
+    """A name as we spell it: 'Left Wrist' is `left_wrist`."""
+    return re.sub(r"[\s-]+", "_", text.strip().lower())
+
+
+@dataclass(frozen=True)
+class Sheet:
+    path: Path
+    text: str
+    skipped: int
+    """Lines above the header."""
+    separator: str
+    header: list[str]
+
+    @classmethod
+    def open(cls, path: Path, expected: Collection[str]) -> "Sheet":
+        """The header is the first line, with the separator, that names the most of `expected`."""
+        _refuse_long(path)
+        text = _workbook_text(path) if zipfile.is_zipfile(path) else read_text(path)
+        lines = _LINE_END.split(text[:100_000])[:_HEADER_WITHIN]
+        readings = [
+            (number, separator, [name.strip() for name in names])
+            for number, line in enumerate(lines)
+            for separator in _SEPARATORS
+            for names in csv.reader([line], delimiter=separator, skipinitialspace=True)
+        ]
+        wanted = set(map(keyword, expected))
+        return cls(path, text, *max(readings, key=lambda r: len(wanted & {*map(keyword, r[2])})))
+
+    def chunks(self) -> Iterator[pd.DataFrame]:
+        """The trimmed cells below the header, by row and column number, with a few spare columns.
+
+        Empty rows and repeats of the header are left out.
+        """
+        width = len(self.header)
+        body = _LINE_END.split(self.text, self.skipped)[-1] if self.skipped else self.text
+        try:
+            for cells in pd.read_csv(
+                io.BytesIO(body.encode()),
+                sep=self.separator,
+                names=range(width + _SPARE_CELLS),
+                dtype=str,
+                na_filter=False,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+                chunksize=2_000_000 // (width + _SPARE_CELLS) + 1,
+            ):
+                cells.index += self.skipped + 1
+                cells = cells.fillna("").apply(lambda column: column.str.strip())
+                is_header = (cells.iloc[:, :width] == self.header).all(axis=1)
+                yield cells[(cells != "").any(axis=1) & ~is_header]
+        except pd.errors.ParserError as error:
+            raise UserError(
+                f"{self.path} is not a table ({str(error).strip()}). Close any open quote, and put "
+                f"text that holds '{self.separator}' in quotes."
+            ) from None
+
+
+def _refuse_long(path: Path) -> None:
+    refuse_large(path)
+    with path.open("rb") as file:
+        rows = sum(block.count(b"\n") for block in iter(lambda: file.read(2**24), b""))
+    if rows > limits.TABLE_ROWS:
+        raise UserError(f"{path} has over {limits.TABLE_ROWS:,} rows. Divide the data set.")
+
+
+def _workbook_text(path: Path) -> str:
+    """The first sheet, as CSV."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            refuse_large(path, sum(member.file_size for member in archive.infolist()))
+        with path.open("rb") as file:
+            cells = pd.read_excel(
+                file, header=None, dtype=object, na_filter=False, engine="calamine"
+            )
+    except UserError:
+        raise
+    except Exception as error:  # The reader has no common base for its errors.
+        raise UserError(f"{path} cannot be read as a workbook ({error}). Save it as CSV.") from None
+    return cells.to_csv(header=False, index=False)

@@ -1,0 +1,45 @@
+"""IQVA (Jiang et al., CVPR 2020): questions about 360° videos, published as map images."""
+
+from pathlib import Path
+
+import numpy as np
+
+from tdattn_jax.core.sphere import EQUIRECTANGULAR
+from tdattn_jax.core.text_files import read_json
+from tdattn_jax.data.gaze_tables import GROUPS
+from tdattn_jax.data.importers.draft import Draft
+from tdattn_jax.data.importers.sources import last_number, numbered_frames, only_match
+from tdattn_jax.media import pictures
+
+_FPS = 30
+
+
+def convert(source: Path, draft: Draft) -> None:
+    splits = read_json(only_match(source, "split_info.json"))
+    roots = [source, *filter(None, [draft.options.media]), *filter(Path.is_dir, source.iterdir())]
+    for question in read_json(only_match(source, "question_info.json")):
+        name = str(question["qid"])
+        folders = [root / name for root in roots if (root / name).is_dir()]
+        frames = next(filter(pictures.in_folder, folders), None)
+        maps = next((folder for folder in folders if (folder / "saliency_map").is_dir()), None)
+        if not (frames and maps and name in splits):
+            draft.counts["questions lack frames, maps or a split and were left out"] += 1
+            continue
+        places = numbered_frames(frames)
+        step = float(np.median(np.diff(list(places)))) if len(places) > 1 else 1
+        columns = {
+            "split": splits[name]["split"],
+            "balanced": int(splits[name]["valid_correctness"]),
+        }
+        draft.clip(
+            name, frames, question["question"], _FPS / step, projection=EQUIRECTANGULAR, **columns
+        )
+        for group in GROUPS:
+            densities, fixations = (
+                {last_number(file): file.resolve() for file in (maps / kind / group).glob("[!.]*")}
+                for kind in ("saliency_map", "fixation")
+            )
+            draft.counts["maps have no frame and were dropped"] += len(densities.keys() - places)
+            for n in sorted(densities.keys() & places):
+                files = {"density": densities[n], "fixations": fixations.get(n)}
+                draft.row("maps", name, {"frame": places[n], "group": group, **files})

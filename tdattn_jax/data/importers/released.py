@@ -1,0 +1,96 @@
+"""What the CAD-120 and TIA downloads of Nan et al. share."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tdattn_jax.core import boxes
+from tdattn_jax.core.text_files import read_json, read_text
+from tdattn_jax.data.detections import pose_rows
+from tdattn_jax.data.importers.draft import Draft
+from tdattn_jax.data.importers.sources import last_number
+from tdattn_jax.media.frames import MediaInfo
+
+
+def splits(source: Path) -> dict[str, str]:
+    """By video. The lists have a line for each frame, and no validation split."""
+    return {
+        line.strip().rpartition("-")[0]: split
+        for split in ("train", "test")
+        for line in read_text(source / f"{split}_list.txt").splitlines()
+        if line.strip()
+    }
+
+
+@dataclass(frozen=True)
+class Video:
+    """Its labels are in pixels of the `original`, and its frames are squashed."""
+
+    draft: Draft
+    name: str
+    info: MediaInfo
+    original: tuple[int, int]
+
+    @property
+    def _scale(self) -> np.ndarray:
+        return np.divide((self.info.width, self.info.height), self.original)
+
+    def attention(self, frame: int, attended: Path, everything: Path | None = None) -> None:
+        marked, others = self._boxes(attended), self._boxes(everything)
+        known = attended.exists() and len(marked) >= bool(_entries(attended))
+        self.draft.counts["frames have no attention box and are unlabelled"] += not (
+            known and marked + others
+        )
+        corners = np.reshape([box for _, box, _ in marked], (-1, 4))
+        for label, box, _ in marked:
+            twins = (name for name, other, _ in others if boxes.iou(box[None], other[None]) > 0.8)
+            self.draft.box(self.name, box, frame=frame, label=label or next(twins, ""), attended=1)
+        for label, box, _ in others:
+            if not (boxes.iou(box[None], corners) > 0.8).any():
+                self.draft.box(
+                    self.name, box, frame=frame, label=label, attended=0 if known else None
+                )
+
+    def detections(self, frame: int, file: Path, table: str) -> None:
+        for label, box, rest in self._boxes(file):
+            self.draft.box(self.name, box, table, frame=frame, label=label, score=float(rest[0]))
+
+    def poses(self, folder: Path, places: Mapping[int, int]) -> None:
+        """Of the most prominent person in each frame. OpenPose counts from 0, whatever the frames do."""
+        files = {last_number(file): file for file in folder.glob("*_keypoints.json")}
+        late = int(0 in files and 0 not in places)
+        for number, file in sorted(files.items()):
+            frame = places.get(number + late, -1)
+            bodies = [
+                {"frame": frame, "keypoints": p["pose_keypoints_2d"]}
+                for p in read_json(file)["people"]
+            ]
+            for row in pose_rows(bodies):
+                x, y = self._scale * (row["x"], row["y"])
+                if row.pop("person") == "1":
+                    self.draft.row("poses", self.name, row | {"x": x, "y": y})
+
+    def _boxes(self, file: Path | None) -> list[tuple[str, np.ndarray, list[Any]]]:
+        scaled = (
+            (
+                str(entry[0]),
+                self.draft.mended(self.name, np.array(entry[1:5], float) * np.tile(self._scale, 2)),
+                entry[5:],
+            )
+            for entry in _entries(file)
+        )
+        return [(label, box, rest) for label, box, rest in scaled if box is not None]
+
+
+def _entries(file: Path | None) -> list[list[Any]]:
+    """Each is [name, x1, y1, x2, y2, ...]."""
+    if not (file and file.exists()):
+        return []
+    if file.suffix == ".txt":
+        numbers = np.array(read_text(file).replace(",", " ").split(), float)
+        return [["", *box] for box in numbers.reshape(-1, 4)]
+    content = read_json(file)
+    return [content] if content and isinstance(content[0], str) else content

@@ -1,0 +1,74 @@
+"""One streaming step, with its state, as an ONNX file."""
+
+import json
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from tdattn_jax.core.errors import UserError
+from tdattn_jax.core.files import atomic_file, refuse_to_overwrite
+from tdattn_jax.core.types import Arrays
+from tdattn_jax.inference.model import Model
+from tdattn_jax.layers.mode import Mode
+
+
+def export(model: Model, path: Path, texts: Sequence[str] = ()) -> None:
+    """Inputs and outputs are one frame's, without batch axes. The file's metadata holds, as JSON,
+    the vectors of `texts`, the thresholds, the run's facts and how often to clear the state.
+    """
+    refuse_to_overwrite(path)
+    if not model.variables:
+        raise UserError("'rules' is a heuristic and has no network to export. Name a trained run.")
+    try:
+        import onnx
+        from jax2onnx import to_onnx
+    except ModuleNotFoundError as error:
+        raise UserError(
+            f"Exporting needs {error.name}. Install the extra: pip install '.[export]' in the checkout."
+        ) from None
+    logging.getLogger("jax2onnx").setLevel(logging.ERROR)
+    problem, blank = model.problem, model.runner.blank(1, 1)
+    network, variables = problem.network(Mode(wrap=problem.wraps)), jax.device_get(model.variables)
+    leaves, structure = jax.tree.flatten(model.runner.empty_state(variables, 1))
+    inputs = {name: blank[name][0, 0] for name in problem.inputs}
+    inputs |= {f"state_{n}": leaf[0] for n, leaf in enumerate(leaves)}
+
+    def step(*values: Any) -> Arrays:
+        frame = {
+            n: x[None, None].astype(jnp.float32)
+            for n, x in zip(problem.inputs, values, strict=False)
+        }
+        frame |= {"fresh": blank["fresh"], "real": ~blank["real"]}
+        state = structure.unflatten([x[None] for x in values[len(problem.inputs) :]])
+        outputs, state = network.apply(variables, frame, state)
+        following = {f"next_state_{n}": x[0] for n, x in enumerate(jax.tree.leaves(state))}
+        return {name: x[0, 0] for name, x in problem.present(outputs).items()} | following
+
+    shapes = [jax.ShapeDtypeStruct(x.shape, x.dtype) for x in inputs.values()]
+    # Tracing first hands the converter plain operations, instead of Flax's layers.
+    traced, outputs = jax.make_jaxpr(step, return_shape=True)(*shapes)
+    graph: Any = to_onnx(
+        lambda *values: jax.core.eval_jaxpr(traced.jaxpr, traced.consts, *values),
+        shapes,
+        input_names=list(inputs),
+        output_names=sorted(outputs),
+        opset=21,
+    )
+    config = problem.config
+    metadata = {
+        "texts": {text: np.ravel(model.run.sentences(text)).tolist() for text in ("", *texts)},
+        "thresholds": dict(model.thresholds),
+        "classes": problem.facts.get("classes", []),
+        "fps": config.data.fps,
+        "clear_state_every": 0 if config.model.carry_state else config.data.clip_length,
+    }
+    onnx.helper.set_model_props(
+        graph, {name: json.dumps(value) for name, value in metadata.items()}
+    )
+    with atomic_file(path) as draft:
+        onnx.save(graph, draft)

@@ -1,0 +1,94 @@
+"""Objects in one frame, by DETR."""
+
+import functools
+import json
+import threading
+from collections.abc import Collection
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, UInt8
+
+from tdattn_jax.backbones.detr import Detr, sine_positions
+from tdattn_jax.backbones.hub import from_torch, model_folder, read_tensors
+from tdattn_jax.backbones.imagenet import normalise
+from tdattn_jax.core import boxes
+from tdattn_jax.core.errors import UserError
+from tdattn_jax.core.text_files import read_text
+from tdattn_jax.core.types import Tree
+from tdattn_jax.data.annotations import Candidates
+from tdattn_jax.layers.mode import Mode
+from tdattn_jax.media.pictures import resize
+
+SCENERY = frozenset({"person", "bed", "bench", "chair", "couch", "desk", "dining table", "n/a"})
+"""Not candidates, unless a run's training labels had them."""
+_OPTION = "--detector FOLDER"
+_DUPLICATE_IOU = 0.7
+_LOADING = threading.Lock()
+
+
+def detect(
+    rgb: UInt8[np.ndarray, "h w 3"],
+    model: str,
+    size: tuple[int, int],
+    min_score: float,
+    ignored: Collection[str] = SCENERY,
+) -> Candidates:
+    """The frame is fitted into `size`, on its side if it is tall, so that one program serves all."""
+    with _LOADING:
+        names, variables = _load(model)
+    tall = (rgb.shape[0] > rgb.shape[1]) != (size[0] > size[1])
+    lying = np.ascontiguousarray(rgb.swapaxes(0, 1)) if tall else rgb
+    scale = min(np.divide(size, lying.shape[:2]))
+    cells = np.rint(np.multiply(lying.shape[:2], scale / 32)).clip(1).astype(np.int32)
+    canvas = np.zeros((*size, 3), np.uint8)
+    canvas[: 32 * cells[0], : 32 * cells[1]] = resize(lying, *(32 * cells))
+    chances, corners = jax.device_get(_run(len(names), variables, canvas, cells, tall))
+    classes, scores = chances[:, :-1].argmax(1), chances[:, :-1].max(1)
+    overlaps, kept = boxes.iou(corners, corners), list[int]()
+    for index in np.argsort(-scores, kind="stable"):
+        wanted = scores[index] >= min_score and names[classes[index]] not in ignored
+        if wanted and boxes.area(corners[index]) and (overlaps[index, kept] < _DUPLICATE_IOU).all():
+            kept.append(index)
+    return Candidates(
+        corners[kept] * np.tile(rgb.shape[1::-1], 2),
+        tuple(names[classes[index]] for index in kept),
+        tuple(scores[kept].tolist()),
+        ("",) * len(kept),
+    )
+
+
+@functools.partial(jax.jit, static_argnums=0)
+def _run(
+    classes: int, variables: Tree, canvas: Array, cells: Array, tall: Array
+) -> tuple[Array, Array]:
+    def within(stride: int) -> Array:
+        rows, columns = (jnp.arange(side // stride) * stride for side in canvas.shape[:2])
+        return (rows[:, None] < 32 * cells[0]) & (columns < 32 * cells[1])
+
+    def turned(x: Array) -> Array:
+        return jnp.where(tall, x.swapaxes(0, 1), x) if x.ndim == 4 and len(x) > 1 else x
+
+    # Transposed kernels and positions see a transposed picture as the upright one.
+    inside = within(32)[None]
+    positions = sine_positions(inside)
+    positions = jnp.where(tall, jnp.roll(positions, positions.shape[-1] // 2, -1), positions)
+    image = (normalise(canvas) * within(1)[..., None])[None]
+    network = Detr(classes, Mode(cpu=jax.default_backend() == "cpu"))
+    logits, box = network.apply(jax.tree.map(turned, variables), image, inside, positions)
+    centre, extent = jnp.split(box[0], 2, -1)
+    corners = jnp.concatenate([centre - extent / 2, centre + extent / 2], -1)
+    return jax.nn.softmax(logits[0]), corners.clip(0, 1)
+
+
+@functools.cache
+def _load(model: str) -> tuple[list[str], Tree]:
+    folder = model_folder(model, _OPTION)
+    config = json.loads(read_text(folder / "config.json"))
+    if config.get("model_type") != "detr" or config.get("dilation"):
+        raise UserError(f"{model} is not a DETR with a ResNet-50. Name one with {_OPTION}.")
+    names = [config["id2label"][str(index)].lower() for index in range(len(config["id2label"]))]
+    example = np.zeros((1, 32, 32, 3)), np.ones((1, 1, 1), bool), np.zeros((1, 1, 1, 256))
+    template = jax.eval_shape(lambda: Detr(len(names), Mode()).init(jax.random.key(0), *example))
+    return names, jax.device_put(from_torch(template, read_tensors(folder), "num_batches_tracked"))

@@ -1,0 +1,59 @@
+"""Self-contained HTML pages, and the figures in them. Users' text is never read as markup."""
+
+import base64
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+from PIL import Image
+
+from tdattn_jax.core.files import write_text
+
+_STYLE: Any = {
+    "text.parse_math": False,
+    "pdf.fonttype": 42,
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+}
+
+
+def number(value: float | None) -> str:
+    return "–" if value is None else f"{value:.3f}"
+
+
+def interval(pair: tuple[float, float] | None) -> str:
+    return " to ".join(map(number, pair or ()))
+
+
+@contextmanager
+def new_figure(width: float, height: float) -> Iterator[Figure]:
+    """Draw and save it inside the block. Sizes are in inches."""
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield Figure((width, height), layout="constrained")
+
+
+def inline(picture: Figure | np.ndarray) -> str:
+    """A figure or RGB pixels as a data address."""
+    file, kind = io.BytesIO(), "png" if isinstance(picture, Figure) else "jpeg"
+    if isinstance(picture, Figure):
+        picture.savefig(file, dpi=110)
+    else:
+        Image.fromarray(picture).save(file, kind, quality=85)
+    return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"
+
+
+def write_page(path: Path, template: str, **values: Any) -> None:
+    pages = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True
+    )
+    pages.filters |= {"number": number, "interval": interval}
+    write_text(path, pages.get_template(template).render(**values))

@@ -1,0 +1,109 @@
+"""`tdattn ablate`: a preset with one part changed at a time, over several seeds."""
+
+import dataclasses
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import jax
+import pandas as pd
+from scipy import stats
+
+from tdattn_jax.configs.loading import flatten, read_toml, updated
+from tdattn_jax.configs.schema import Config
+from tdattn_jax.core.errors import UserError, suggestion
+from tdattn_jax.core.files import output_folder, write_text
+from tdattn_jax.core.terminal import log
+from tdattn_jax.data.folder import DataFolder
+from tdattn_jax.data.tables import write_table
+from tdattn_jax.runs.run import open_runs
+from tdattn_jax.workflows.evaluate import evaluate
+from tdattn_jax.workflows.folds import train_folds
+from tdattn_jax.workflows.train import Job, train
+
+_FULL = "full"
+
+
+def variants(config: Config, only: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """The changes of each variant that differs from the config, after the config itself."""
+    listed, now = (
+        read_toml(Path(__file__).with_name("ablations.toml"))[config.problem],
+        flatten(config),
+    )
+    for name in set(only) - listed.keys() - {_FULL}:
+        raise UserError(f"'{name}' is no ablation. {suggestion(name, listed)}")
+    chosen = {name: changes for name, changes in listed.items() if name in only or not only}
+    return {_FULL: {}} | {n: c for n, c in chosen.items() if any(now[key] != c[key] for key in c)}
+
+
+def ablate(
+    config: Config,
+    folder: DataFolder,
+    out: Path,
+    job: Job,
+    seeds: int,
+    only: Sequence[str],
+    folds: int | None,
+) -> str:
+    """Returns the table that it writes. The same call again goes on where it stopped."""
+    rows, chosen = [], variants(config, only)
+    if not folds:
+        folder.require_split("test")
+    with output_folder(out):
+        for seed in range(config.train.seed, config.train.seed + seeds):
+            for name, changes in chosen.items():
+                log(f"Ablation '{name}', seed {seed}")
+                varied, path = (
+                    updated(config, changes | {"train.seed": seed}),
+                    out / name / f"seed-{seed}",
+                )
+                rows.append(
+                    {"variant": name, "seed": seed, **_scores(varied, folder, path, job, folds)}
+                )
+        table = pd.DataFrame(rows)
+        write_table(out / "runs.csv", table.to_dict("records"))
+        text = "\n".join(_markdown(table, open_runs(path)[0].problem.headline)) + "\n"
+        write_text(out / "table.md", text)
+    return text
+
+
+def _scores(
+    config: Config, folder: DataFolder, path: Path, job: Job, folds: int | None
+) -> dict[str, float]:
+    if folds:
+        train_folds(config, folder, path, job, folds)
+    else:
+        train(config, folder, path, job)
+    runs = open_runs(path)
+    result = path / f"test-{runs[0].config.train.steps}.json"
+    if not result.exists():
+        write_text(
+            result,
+            json.dumps(dataclasses.asdict(evaluate(runs, folder, "test", job.devices).report)),
+        )
+    jax.clear_caches()  # Or memory would grow with every variant.
+    return json.loads(result.read_text())["metrics"]
+
+
+def _markdown(table: pd.DataFrame, headline: str) -> Iterator[str]:
+    """Means over the seeds, with Student's 95% intervals from the spread that all variants share."""
+    others = ("ray_accuracy", "subtask_accuracy", "correct/cc", "incorrect/cc", "difference_cc")
+    metrics = [headline, *(name for name in others if name in table)]
+    by_variant = table.groupby("variant", sort=False)[metrics]
+    means, seeds = by_variant.mean(), table["seed"].nunique()
+    margins = stats.t.ppf(0.975, len(table) - len(means)) * (by_variant.var().mean() / seeds) ** 0.5
+
+    def cell(value: float, margin: float, sign: str = "") -> str:
+        return (
+            "–" if pd.isna(value) else f"{value:{sign}.3f}" + f" ± {margin:.3f}" * pd.notna(margin)
+        )
+
+    yield "| " + " | ".join(["variant", headline, "change", *metrics[1:]]) + " |"
+    yield "|---" * (len(metrics) + 2) + "|"
+    for name, row in means.iterrows():
+        cells = [cell(row[metric], margins[metric]) for metric in metrics]
+        change = cell(row[headline] - means[headline][_FULL], margins[headline] * 2**0.5, "+")
+        yield (
+            "| " + " | ".join([name, cells[0], "" if name == _FULL else change, *cells[1:]]) + " |"
+        )

@@ -1,0 +1,101 @@
+"""`tdattn analyze`: observed gaze as maps, a table of trials, and the paper's statistics."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tdattn_jax.configs.gaze import GazeData
+from tdattn_jax.core.errors import UserError
+from tdattn_jax.core.files import output_folder, results_folder, safe_name
+from tdattn_jax.core.sphere import EQUIRECTANGULAR, cell_areas
+from tdattn_jax.core.statistics import spread
+from tdattn_jax.core.terminal import track
+from tdattn_jax.data.clip import Clip
+from tdattn_jax.data.folder import DataFolder
+from tdattn_jax.data.gaze_tables import CORRECT, GROUPS, INCORRECT
+from tdattn_jax.data.tables import write_table
+from tdattn_jax.gaze import analysis, measures
+from tdattn_jax.gaze.metrics import comparison_shape
+from tdattn_jax.gaze.observed import Observed, observed
+from tdattn_jax.media.drawing import Canvas
+from tdattn_jax.media.frames import pick_frames
+from tdattn_jax.media.pictures import read_picture
+from tdattn_jax.reports.analysis import latitude_figure, maps_figure
+from tdattn_jax.reports.pages import inline, write_page
+
+
+def analyze(folder: DataFolder, out: Path, config: GazeData) -> dict[str, Any]:
+    """Returns what it writes to `analysis.json`."""
+    clips = [clip for clip in folder.clips if {"fixations", "maps"} & clip.tables.keys()]
+    if not clips:
+        raise UserError(f"{folder.root} has no gaze to analyse. Add fixations.csv or maps.csv.")
+    if len({clip.projection for clip in clips}) > 1:
+        raise UserError(f"{folder.root} mixes flat and 360° clips. Give each kind its own folder.")
+    with output_folder(out), results_folder(out) as draft:
+        questions = []
+        for clip in track(clips, "Analysing"):
+            _write_maps(clip, observed(clip, config), draft / safe_name(clip.name))
+            if "fixations" in clip.tables:
+                questions.append(analysis.Question.of(clip, config))
+        findings: dict[str, Any] = {
+            "synthetic": folder.synthetic,
+            "questions": len(clips),
+            "media": len({clip.media for clip in clips}),
+        }
+        findings |= _statistics(questions, draft) if questions else {}
+        (draft / "analysis.json").write_text(json.dumps(findings, indent=1))
+
+        def picture(path: Path) -> str:
+            return inline(Canvas(read_picture(path), (0, 1100)).pixels)
+
+        write_page(
+            draft / "report.html",
+            "analysis.html",
+            title=f"Gaze in {folder.root.resolve().name}",
+            latitude_figure=picture(draft / "latitude.png") if questions else None,
+            pictures=map(picture, spread(sorted(draft.glob("*/maps.png")), 12)),
+            **findings,
+        )
+    return findings
+
+
+def as_text(findings: dict[str, Any]) -> str:
+    tables = [pd.DataFrame(findings.get(name, ())) for name in ("accuracy", "contrasts")]
+    shown = [t.drop(columns="interval").round(4).to_string(index=False) for t in tables if len(t)]
+    return "\n\n".join([f"{findings['questions']} questions", *shown])
+
+
+def _statistics(questions: list[analysis.Question], out: Path) -> dict[str, Any]:
+    clips = [question.clip for question in questions]
+    trials = pd.concat([question.trials for question in questions])
+    write_table(out / "trials.csv", trials.to_dict("records"))
+    latitude, shares = analysis.latitude_bias(clips)
+    latitude_figure(out / "latitude", shares, latitude["unit"])
+    return {
+        "trials": len(trials),
+        "correct": int((trials["correct"] == 1).sum()),
+        "incorrect": int((trials["correct"] == 0).sum()),
+        "accuracy": analysis.accuracy(trials, clips),
+        "latitude": latitude,
+        "permutations": analysis.PERMUTATIONS,
+        "contrasts": analysis.contrasts(questions),
+    }
+
+
+def _write_maps(clip: Clip, gaze: Observed | None, out: Path) -> None:
+    shape = comparison_shape(clip)
+    if not (targets := gaze and gaze.overall(shape)):
+        return
+    area = cell_areas(*shape, clip.projection == EQUIRECTANGULAR)
+    maps = {name: measures.mass(targets[name].density, area) for name in GROUPS if name in targets}
+    if CORRECT in maps and INCORRECT in maps:
+        maps["difference"] = maps[CORRECT] - maps[INCORRECT]
+    frame = next(pick_frames(clip.media, clip.fps, [clip.info.frames // 2]))
+    people = {name: target.people for name, target in targets.items()}
+    densities = {name: values / area for name, values in maps.items()}
+    counted = people if "fixations" in clip.tables else {}
+    maps_figure(out / "maps", frame.rgb, densities, counted, clip.text or clip.name)
+    np.savez_compressed(out / "maps.npz", allow_pickle=False, **maps)

@@ -1,0 +1,60 @@
+"""`tdattn import videos`: a data folder of tracked candidates and guesses, to correct in CVAT."""
+
+import json
+from pathlib import Path
+
+from tdattn_jax.core import skeleton
+from tdattn_jax.core.files import safe_name
+from tdattn_jax.core.terminal import log, track
+from tdattn_jax.data import cvat
+from tdattn_jax.data.clip import Clip
+from tdattn_jax.data.importers.draft import Draft
+from tdattn_jax.inference.model import Model
+from tdattn_jax.inference.sources import media_clips
+from tdattn_jax.runs.run import Run
+
+
+def convert(source: Path, draft: Draft) -> None:
+    """The heuristic's choices go in a column `guess`. `attended` stays blank: nothing is a label."""
+    model, labels = Model.of(Run.open(Path("rules"))), {"object"}
+    rate = draft.options.fps or model.run.config.data.fps
+    for clip in track(media_clips(source, draft.options.text, rate, "flat"), "Drafting"):
+        name = clip.name if clip.name not in draft.clips else clip.media.name
+        info, tracks = draft.clip(name, clip.media, fps=rate), _follow(model, clip, name, draft)
+        for number, followed in enumerate(tracks, 1):
+            for key in followed.filled(info.frames):
+                values = {"label": followed.label, "object": number, "guess": key.attended}
+                draft.box(name, key.box, frame=key.frame, **values)
+        cvat.write_draft(
+            draft.root / "cvat" / f"{safe_name(name)}.xml", name, clip.media, info, tracks
+        )
+        labels |= {followed.label for followed in tracks}
+    attributes = [cvat.ATTENDED | {"values": ["false"]}]
+    described = [
+        {"name": label, "type": "rectangle", "attributes": attributes} for label in sorted(labels)
+    ]
+    (draft.root / "cvat" / "labels.json").write_text(json.dumps(described, indent=1))
+    log(
+        "This is a draft: the guesses are a heuristic's, and no frame is labelled until you correct them."
+    )
+
+
+def _follow(model: Model, clip: Clip, name: str, draft: Draft) -> list[cvat.Track]:
+    """The objects' tracks. The main person's joints go straight to the draft."""
+    tracks: dict[str, cvat.Track] = {}
+    visible: set[str] = set()
+    for scene, result in model.watch(clip):
+        objects, main = scene.candidates, result.people[0]  # type: ignore[attr-defined]
+        for identity in visible - set(objects.identities):
+            tracks[identity].keys.append(cvat.Key(result.frame, None))
+        for identity, label, box in zip(
+            objects.identities, objects.labels, objects.boxes, strict=True
+        ):
+            key = cvat.Key(result.frame, tuple(box.round(2).tolist()), int(identity == main.object))
+            tracks.setdefault(identity, cvat.Track(label)).keys.append(key)
+        visible = set(objects.identities)
+        for row in skeleton.as_rows(main.pose, frame=result.frame):
+            draft.row("poses", name, row)
+    for identity in visible:  # CVAT would carry a track on to the end, and so do we.
+        tracks[identity].keys.append(cvat.Key(draft.info(name).frames, None))
+    return list(tracks.values())

@@ -1,0 +1,60 @@
+import jax
+import numpy as np
+import pytest
+import torch
+from torch.nn import functional
+
+from tdattn_jax.layers.convolution import Conv, TransposedConv, max_pool, upsample
+from tdattn_jax.layers.mode import Mode
+from tdattn_jax.layers.recurrent import Memory
+
+RNG = np.random.default_rng(0)
+
+
+def channels_first(x):
+    return torch.tensor(np.moveaxis(np.asarray(x), -1, 1).copy())
+
+
+def assert_same(ours, theirs):
+    np.testing.assert_allclose(np.moveaxis(ours, -1, 1), theirs, atol=2e-4)
+
+
+@pytest.mark.parametrize("wrap", [False, True])
+@pytest.mark.parametrize(
+    ("form", "size", "stride"),
+    [("native", 7, 2), ("slices", 3, 1), ("slices", 1, 2), ("winograd", 3, 1)],
+)
+def test_every_form_of_convolution_is_pytorchs(form, size, stride, wrap):
+    x = RNG.normal(size=(2, 14, 12, 64)).astype(np.float32)
+    conv = Conv(64, size, Mode(cpu=form != "native", wrap=wrap), stride, in_loop=form == "slices")
+    y, variables = jax.jit(conv.init_with_output)(jax.random.key(0), x)
+    margin, kernel = size // 2, np.array(variables["params"]["kernel"]).transpose(3, 2, 0, 1)
+    padded = functional.pad(
+        channels_first(x), (margin, margin, 0, 0), "circular" if wrap else "constant"
+    )
+    assert_same(y, functional.conv2d(padded, torch.tensor(kernel), None, stride, (margin, 0)))
+
+
+@pytest.mark.parametrize("cpu", [False, True])
+def test_transposed_convolution_and_pooling_are_pytorchs(cpu):
+    x, mode = RNG.normal(size=(2, 6, 8, 5)).astype(np.float32), Mode(training=True, cpu=cpu)
+    y, variables = jax.jit(TransposedConv(3, mode).init_with_output)(jax.random.key(0), x)
+    kernel = torch.tensor(np.array(variables["params"]["kernel"]).transpose(2, 3, 0, 1))
+    assert_same(y, functional.conv_transpose2d(channels_first(x), kernel, None, 2, 1))
+    assert_same(max_pool(x, 3, mode), functional.max_pool2d(channels_first(x), 3, 2, 1))
+    assert_same(upsample(x, False), functional.interpolate(channels_first(x), None, 2, "bilinear"))
+
+
+@pytest.mark.parametrize("kind", ["lstm", "gru", "conv3d"])
+def test_memory_is_causal_carries_its_state_and_resets(kind):
+    x = RNG.normal(size=(1, 6, 4, 4, 3)).astype(np.float32)
+    memory, real = Memory(kind, 4, Mode(cpu=True)), np.ones((1, 6), bool)
+    (_, whole), variables = jax.jit(memory.init_with_output)(
+        jax.random.key(0), None, x, ~real, real
+    )
+    apply = jax.jit(memory.apply)
+    state, first = apply(variables, None, x[:, :3], ~real[:, :3], real[:, :3])
+    _, second = apply(variables, state, x[:, 3:], ~real[:, :3], real[:, :3])
+    np.testing.assert_allclose(np.concatenate([first, second], 1), whole, atol=1e-5)
+    _, again = apply(variables, state, x[:, :3], np.array([[True, False, False]]), real[:, :3])
+    np.testing.assert_allclose(again, first, atol=1e-5)

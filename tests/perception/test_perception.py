@@ -1,0 +1,141 @@
+import json
+import threading
+from contextlib import closing
+
+import cv2
+import numpy as np
+import pandas as pd
+import pytest
+
+import tdattn_jax
+from tdattn_jax.core import skeleton
+from tdattn_jax.core.errors import UserError
+from tdattn_jax.data.annotations import Annotations, Candidates
+from tdattn_jax.data.folder import DataFolder
+from tdattn_jax.data.given import given_rows
+from tdattn_jax.media.frames import Frame, read_frames
+from tdattn_jax.media.pictures import read_picture, resize
+from tdattn_jax.media.video import VideoWriter
+from tdattn_jax.perception.flow import FlowEstimator
+from tdattn_jax.perception.people import PeopleTracker
+from tdattn_jax.perception.tracking import ObjectTracker
+
+
+def sliding(count):
+    """A textured square that moves 3 pixels to the right in each frame."""
+    wall, square = (
+        cv2.blur(np.random.default_rng(n).integers(256, size=(224, 224, 3), dtype=np.uint8), (3, 3))
+        for n in (0, 1)
+    )
+    flow = FlowEstimator()
+    for index in range(count):
+        rgb = wall.copy()
+        rgb[80:140, 20 + 3 * index : 80 + 3 * index] = square[:60, :60]
+        yield Frame(index, index / 10, lambda rgb=rgb: rgb), rgb, flow(rgb)
+
+
+def square_at(index):
+    return np.array([[20 + 3 * index, 80, 80 + 3 * index, 140.0]])
+
+
+def test_the_flow_carries_a_box_and_it_keeps_its_identity():
+    keys = iter([0, 10, 20])
+    tracker = ObjectTracker(
+        lambda _: Candidates(square_at(next(keys)), ("box",), (1,), ("",)), 1, False
+    )
+    for index, seen in enumerate(sliding(25)):
+        found = tracker(*seen)
+        np.testing.assert_allclose(found.boxes, square_at(index), atol=3)
+        assert found.identities == ("#1",)
+
+
+def test_a_late_detection_holds_up_no_frame_and_catches_up():
+    go = threading.Event()
+    tracker = ObjectTracker(
+        lambda _: go.wait() and Candidates(square_at(0), ("box",), (1,), ("",)), 9, True
+    )
+    *early, last = sliding(8)
+    assert not any(tracker(*seen).labels for seen in early)
+    go.set()
+    tracker._pending.result()
+    np.testing.assert_allclose(tracker(*last).boxes, square_at(7), atol=3)
+
+
+def test_both_cooks_are_followed_with_their_heads_in_the_given_boxes(real):
+    root, tracker, hits = real / "videos/attention_target", PeopleTracker("blazepose", 4), []
+    heads = [pd.read_csv(root / f"person{n}.txt", header=None, index_col=0) for n in (1, 2)]
+    for file in sorted((root / "frames").iterdir()):
+        for name, pose in tracker(read_picture(file)).items():
+            boxes, head = np.array([table.loc[file.name] for table in heads]), skeleton.head(pose)
+            hits.append((name, *((boxes[:, :2] < head) & (head < boxes[:, 2:])).all(1)))
+    assert sorted(hit[1:] for hit in set(hits)) == [(False, True), (True, False)]
+    assert len(hits) >= 40
+
+
+def test_hands_alone_are_no_body(real):
+    photos = [p for p in real.glob("winograd/WinogradImages/*/*") if int(p.stem.split("_")[0]) < 12]
+    bodies = [
+        any(pose.any() for pose in PeopleTracker("blazepose", 4)(read_picture(p)).values())
+        for p in photos
+    ]
+    assert (len(photos), sum(bodies)) == (14, 0)
+
+
+def test_a_missing_model_names_its_option(tmp_path):
+    black = np.zeros((31, 45, 3), np.uint8)
+    with pytest.raises(UserError, match="--pose-model"):
+        tdattn_jax.load("rules", pose_model=str(tmp_path)).stream(boxes="none").step(black)
+    result = tdattn_jax.load("rules").stream(wait=True).step(black)
+    assert (len(result.people), result.box) == (1, None)
+
+
+def test_openpose_and_coco_results_are_tables(folder, tmp_path):
+    clip = DataFolder.open(folder()).clips[1]
+    bodies = [[x, 10, 0.9, x, 30, 0.9] + [0] * 18 + [x, 60, 1] + [0] * 48 for x in (20, 150)]
+    (tmp_path / "pose").mkdir()
+    for frame in range(2):
+        people = [{"pose_keypoints_2d": body} for body in bodies[:: 1 - 2 * frame]]
+        (tmp_path / f"pose/v_{frame:012d}_keypoints.json").write_text(
+            json.dumps({"people": people})
+        )
+    rows = given_rows([clip], "poses", tmp_path / "pose")["v"]
+    assert rows.groupby("person")["x"].nunique().tolist() == [1, 1]
+    assert set(rows["joint"]) == {"nose", "neck"}
+    (tmp_path / "b.json").write_text(
+        '[{"image_id": 3, "category_id": 47, "bbox": [1, 2, 30, 40], "score": 0.8}]'
+    )
+    rows = given_rows([clip], "boxes", tmp_path / "b.json")["v"]
+    assert rows[["frame", "x2", "y2", "label", "score"]].to_numpy().tolist() == [
+        [3, 31, 42, "cup", 0.8]
+    ]
+
+
+def test_the_labelling_loop_loses_nothing_and_takes_no_guess_for_a_label(
+    tdattn, objects, real, tmp_path
+):
+    with closing(VideoWriter(tmp_path / "videos/cups.mp4", 30)) as video:
+        for _, frame in zip(range(20), read_frames(real / "videos/sam2/02_cups.mp4"), strict=False):
+            video.write(resize(frame.rgb, 360, 640), frame.index / 30)
+    draft, export = tmp_path / "draft", tmp_path / "draft/cvat/cups.xml"
+    tdattn("import", "videos", tmp_path / "videos", draft, "--text", "shuffle the cups")
+    drafted = pd.read_csv(draft / "boxes.csv")
+    assert (drafted.query("label == 'cup'")["object"].nunique(), drafted["frame"].nunique()) == (
+        3,
+        20,
+    )
+    assert (
+        "no labels"
+        in tdattn("train", "objects", "--data", draft, "--run", tmp_path / "r", status=2).err
+    )
+    tdattn("import", "cvat", export, tmp_path / "untouched")
+    assert not Annotations(DataFolder.open(tmp_path / "untouched").clips[0]).labelled_frames
+
+    export.write_text(export.read_text().replace(">true<", ">false<", 1))
+    tdattn("import", "cvat", export, tmp_path / "data")
+    corrected, same = (
+        pd.read_csv(tmp_path / "data/boxes.csv"),
+        ["frame", "x1", "y1", "x2", "y2", "label", "object"],
+    )
+    pd.testing.assert_frame_equal(corrected[same], drafted[same], atol=0.011)
+    assert (corrected["attended"] != drafted["guess"]).sum() == 1
+    assert DataFolder.open(tmp_path / "data").clips[0].text == "shuffle the cups"
