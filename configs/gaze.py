@@ -36,8 +36,9 @@ class GazeModel(ModelConfig):
     decoder: Literal["light", "linear"] = "light"
     """Densities from a decoder with a skip connection and a position prior, or the paper's
     sigmoid of a 1×1 convolution."""
-    question: bool = True
-    """Give the network the question."""
+    question_gain: Share = 1
+    """Scales the question's vector. Unset, it is lower where a few questions each belong to one
+    stimulus, which a network would only learn by heart."""
     film: bool = True
     """Let the question modulate the light encoder's features."""
     working_memory: bool = True
@@ -50,14 +51,12 @@ class GazeModel(ModelConfig):
     """On 360° media: wrap around the seam, weight by area, and turn the training frames."""
     cue_dropout: Share = 0.1
     """Chance that a training window loses its question."""
-    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.1
-    """Chance that a training window loses a channel of its features."""
 
 
 class GazeLoss(Section):
     cc: NonNegativeFloat = 1
     """Weight of the correlation, beside the KL divergence's 1."""
-    nss: NonNegativeFloat = 0.1
+    nss: NonNegativeFloat = 0
     """Weight of the normalised scanpath saliency."""
     fgd: NonNegativeFloat = 0.05
     """Weight of the fine-grained difference loss (β in Eq. 7)."""

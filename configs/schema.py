@@ -49,6 +49,8 @@ class ModelConfig(Section):
     """`imagenet`, `random`, a hub name, or a folder with `model.safetensors`."""
     frozen_stages: Annotated[int, Field(ge=0, le=5)] = 3
     """How many of the backbone's stages keep their weights."""
+    trunk_dropout: Annotated[float, Field(ge=0, lt=1)] = 0
+    """Chance that a training window loses a channel of the light encoder's backbone."""
     text_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     """A BERT model: a hub name or a folder."""
     width: Annotated[int, Field(ge=8, le=2048, multiple_of=8)] = 96

@@ -182,7 +182,7 @@ def _fingerprint(problem: Problem, folder: DataFolder) -> str:
         "data": set(type(problem.config.data).model_fields) - {"clip_length"},
         "perception": True,
     }
-    settings = problem.config.model_dump(mode="json", include=sections)  # type: ignore[arg-type]
+    settings = problem.config.model_dump(mode="json", include=sections)
     described = json.dumps(
         [_VERSION, folder.identity, touched, settings, problem.facts, repr(problem.fields)]
     )

@@ -194,7 +194,7 @@ class Problem(ABC):
         """Rows of `tables`, each with its table's name."""
 
     @abstractmethod
-    def draw(self, seen: Any, result: Any) -> np.ndarray:
+    def draw(self, seen: Any, result: Any, /) -> np.ndarray:
         """One frame of the overlay."""
 
     def draw_summary(self, folder: Path) -> None:  # noqa: B027

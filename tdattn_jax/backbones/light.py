@@ -2,20 +2,25 @@
 
 import flax.linen as nn
 import jax.numpy as jnp
-from jaxtyping import Array, Float, UInt8
+from jaxtyping import Array, Float, Key, UInt8
 
 from tdattn_jax.backbones.imagenet import backbone, normalise
 from tdattn_jax.configs.schema import ModelConfig
+from tdattn_jax.layers import noise
 from tdattn_jax.layers.convolution import Conv, upsample
 from tdattn_jax.layers.mode import Mode
-from tdattn_jax.layers.normalization import layer_norm
 
 
 def light_trunk(
-    image: UInt8[Array, "n H W 3"], config: ModelConfig, mode: Mode
+    image: UInt8[Array, "n H W 3"],
+    config: ModelConfig,
+    mode: Mode,
+    keys: Key[Array, "clips"] | None,
 ) -> tuple[Float[Array, "n h w width"], Float[Array, "n 2*h 2*w s"]]:
     """Features at stride 16, and the backbone's own at stride 8. Call it in a compact module."""
     features = backbone(config, mode, config.stride)(normalise(image))
+    if keys is not None and (rate := config.trunk_dropout):
+        features = {s: noise.drop_channels(x, keys, 100 + s, rate) for s, x in features.items()}
 
     def project(x: Array, name: str) -> Array:
         """What stands out from the rest of the frame."""
@@ -25,5 +30,5 @@ def light_trunk(
     early = nn.avg_pool(features[8], (2, 2), strides=(2, 2))
     x = project(jnp.concatenate([early, features[16]], -1), "image")
     if 32 in features:
-        x += upsample(project(features[32] / 4, "deep"), mode.wrap)
-    return layer_norm(mode, "norm")(x), features[8]
+        x += upsample(project(features[32] / 8, "deep"), mode.wrap)
+    return x, features[8]

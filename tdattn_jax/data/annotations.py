@@ -2,6 +2,7 @@
 
 import functools
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -36,7 +37,7 @@ class Candidates:
         )
 
     def take(self, indices: list[int]) -> "Candidates":
-        columns = (self.labels, self.scores, self.identities)
+        columns: tuple[Any, ...] = (self.labels, self.scores, self.identities)
         labels, scores, identities = (tuple(column[i] for i in indices) for column in columns)
         return Candidates(self.boxes[indices], labels, scores, identities)
 

@@ -93,7 +93,7 @@ def write_draft(
         add(add(add(labels, "label", name=label), "attributes"), "attribute", **ATTENDED)
     for number, track in enumerate(tracks):
         element = SubElement(root, "track", id=str(number), label=track.label, source="auto")
-        keyed, last = {key.frame for key in track.keys}, (0.0,) * 4
+        keyed, last = {key.frame for key in track.keys}, tuple([0.0] * 4)
         ends = (key for key in track.keys if not key.box and key.frame < info.frames)
         for key in sorted([*track.filled(info.frames), *ends], key=lambda key: key.frame):
             last = key.box or last

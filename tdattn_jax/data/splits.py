@@ -31,7 +31,7 @@ def assign_splits(clips: Sequence[Clip], earlier: Mapping[str, str]) -> dict[str
     held_out = max(1, round(_HELD_OUT * len(sets)))
     sides = ["test"] * held_out * (len(sets) > 1) + ["val"] * held_out * (len(sets) > 2)
     sides += ["train"] * (len(sets) - len(sides))
-    splits = {}
+    splits: dict[str, str] = {}
     for names, side in zip(sets, sides, strict=True):
         before = {earlier[name] for name in names if name in earlier}
         side = next((kept for kept in ("train", "val", "test") if kept in before), side)

@@ -82,8 +82,11 @@ def _sides(
     right, wrong, among = labellings.astype(float), 1.0 - labellings, np.ix_(answered, answered)
     for name in _TRIAL_MEASURES:
         values = question.trials[name][answered].to_numpy()
-        means = (group @ values / group.sum(1) for group in (right, wrong))
-        yield f"{name}: correct − incorrect", *means
+        yield (
+            f"{name}: correct − incorrect",
+            right @ values / right.sum(1),
+            wrong @ values / wrong.sum(1),
+        )
 
     def total(matrix: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         return ((first @ matrix) * second).sum(1)
@@ -148,7 +151,7 @@ def latitude_bias(clips: Sequence[Clip]) -> tuple[dict[str, Any], pd.DataFrame]:
     tables = [(clip, clip.tables["fixations"]) for clip in clips]
     values = np.concatenate([latitudes(t["y"].to_numpy() / c.info.height, c) for c, t in tables])
     correct = np.concatenate([table["correct"] for _, table in tables])
-    edges = np.linspace(*latitudes(np.array([1, 0]), clips[0]), 37)
+    edges = latitudes(np.linspace(1, 0, 37), clips[0])
     groups = {"correct": correct == 1, "incorrect": correct == 0, "all": np.isfinite(values)}
     counts = {n: np.histogram(values[g], edges)[0] / g.sum() for n, g in groups.items() if g.any()}
     shares = pd.DataFrame(counts, index=(edges[1:] + edges[:-1]) / 2)

@@ -1,5 +1,7 @@
 """From a frame to the features V."""
 
+from typing import Any
+
 import flax.linen as nn
 import jax.numpy as jnp
 import numpy as np
@@ -10,7 +12,7 @@ from tdattn_jax.backbones.imagenet import backbone, normalise
 from tdattn_jax.backbones.light import light_trunk
 from tdattn_jax.configs.gaze import GazeModel
 from tdattn_jax.core.sphere import centres
-from tdattn_jax.layers.convolution import Conv, max_pool
+from tdattn_jax.layers.convolution import Conv, max_pool, pad
 from tdattn_jax.layers.mode import Mode
 
 
@@ -21,7 +23,7 @@ class AttentiveEncoder(nn.Module):
     mode: Mode
 
     @nn.compact
-    def __call__(self, image: UInt8[Array, "n H W 3"]) -> tuple[Array, Array]:
+    def __call__(self, image: UInt8[Array, "n H W 3"], keys: Any) -> tuple[Array, Array]:
         mode = self.mode
         features = backbone(self.config, mode, stride=16)(normalise(image))
         x = branch = features[16]
@@ -41,11 +43,22 @@ class LightEncoder(nn.Module):
 
     @nn.compact
     def __call__(
-        self, image: UInt8[Array, "n H W 3"]
+        self, image: UInt8[Array, "n H W 3"], keys: Any
     ) -> tuple[Float[Array, "n h w c"], Float[Array, "n 2*h 2*w s"]]:
-        x, fine = light_trunk(image, self.config, self.mode)
+        x, fine = light_trunk(image, self.config, self.mode, keys)
         down, across = (2 * centres(cells) - 1 for cells in x.shape[1:3])
         place = np.stack(np.broadcast_arrays(down[:, None], across * (not self.mode.wrap)), -1)
-        place = jnp.concatenate([place, 2 * place**2], -1)[None]
+        place = np.concatenate([place, 2 * place**2], -1)[None]
         stem = Conv(x.shape[-1], 1, self.mode, kernel_init=nn.initializers.zeros, name="place")
-        return x + 4 * stem(place), fine
+        x = 3 * x + stem(jnp.asarray(place))
+        # What shares a position's row, column and surroundings: axes, captions, the horizon.
+        active, wrap = nn.relu(x), self.mode.wrap
+        around = nn.avg_pool(pad(active, 3, wrap), (7, 7))
+        contexts = {
+            "row": active.mean(2, keepdims=True),
+            "column": active.mean(1, keepdims=True),
+            "around": around,
+        }
+        for name, context in contexts.items():
+            x += Conv(x.shape[-1], 1, self.mode, name=name)(context)
+        return x, fine

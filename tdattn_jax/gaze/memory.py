@@ -87,7 +87,7 @@ class GazeCell(nn.Module):
 
     def _attention(self, logits: Float[Array, "b h w g"]) -> Float[Array, "b h w g"]:
         """The weights that average M·V over the frame (Eq. 5)."""
-        area = cell_areas(*logits.shape[1:3], self.mode.wrap)[..., None]
+        area = cell_areas(logits.shape[1], logits.shape[2], self.mode.wrap)[..., None]
         if self.config.decoder == "linear":
             return nn.sigmoid(logits) * area
         return nn.softmax(logits + jnp.log(area), axis=(1, 2))

@@ -48,8 +48,11 @@ def mean_map(clips: Sequence[Clip], config: GazeData) -> np.ndarray:
 
 
 class GazeScorer:
-    def __init__(self, config: GazeData, mean: np.ndarray, clips: Sequence[Clip]) -> None:
-        """`clips` give the shuffled AUC its negatives."""
+    def __init__(
+        self, config: GazeData, mean: np.ndarray, clips: Sequence[Clip], baselines: bool
+    ) -> None:
+        """`clips` give the shuffled AUC its negatives. Validation needs no `baselines`."""
+        self._baselines = baselines
         self._config, self._mean, self._clips = config, mean, spread(clips, _SAMPLE_CLIPS)
         self._context = functools.lru_cache(64)(self._context_of)
 
@@ -59,7 +62,7 @@ class GazeScorer:
         area, moment = cell_areas(*shape, spherical), (example["frame"], example["time_s"], shape)
 
         def compare(maps: Maps, targets: Targets, prefix: str = "") -> dict[str, Any]:
-            scores = {}
+            scores: dict[str, float] = {}
             for name in (name for name in maps if name in targets):
                 guess, (density, fixations, _) = maps[name], targets[name]
                 found = {
@@ -83,11 +86,14 @@ class GazeScorer:
 
         names = [name for name in (ALL, CORRECT, INCORRECT) if name in outputs]
         predicted = {name: rescale(outputs[name], shape, spherical) for name in names}
-        targets, (half, rest) = gaze.at(*moment), gaze.halves(*moment)
+        targets, (half, rest) = (
+            gaze.at(*moment),
+            gaze.halves(*moment) if self._baselines else ({}, {}),
+        )
         # A few people's map is zero in most places, where a logarithm would only measure the floor.
         human = {n: t.density + 0.01 * t.density.mean() for n, t in half.items() if n in names}
         scores = compare(predicted, targets)
-        scores |= compare(dict.fromkeys(names, mean), targets, "mean_map:")
+        scores |= compare(dict.fromkeys(names * self._baselines, mean), targets, "mean_map:")
         scores |= compare(human, rest, "human:")
         contrasts = {
             "": (contrast(predicted), targets),

@@ -60,14 +60,11 @@ class GazeNetwork(nn.Module):
         def by_clip(x: Array) -> Array:
             return rearrange(x, "(b t) ... -> b t ...", b=lanes)
 
-        text = batch["text"] * model.question
+        text = batch["text"] * model.question_gain
         if keys is not None and model.cue_dropout:
             text *= noise.kept(keys, 0, model.cue_dropout, 1, 1)
         text = flat(text)
-        x, skip = ENCODERS[model.encoder](model, mode, name="encoder")(flat(batch["image"]))
-        if keys is not None and model.dropout:
-            kept = noise.kept(keys, 1, model.dropout, 1, 1, 1, x.shape[-1]) / (1 - model.dropout)
-            x = flat(by_clip(x) * kept.astype(x.dtype))
+        x, skip = ENCODERS[model.encoder](model, mode, name="encoder")(flat(batch["image"]), keys)
         if model.encoder == "light":
             # People start where the screen put them, and search before they find.
             clock = jnp.exp(-flat(batch["time_s"])[:, None] / _TIME_SCALES_S)
@@ -109,5 +106,5 @@ class GazeNetwork(nn.Module):
         # The groups share most of their map, so that a small group can borrow from a large one.
         logits = 2 * fine[..., :1] + fine[..., 1:] / 2 + upsample(coarse / 2 + prior, wrap)
         logits = upsample(logits, wrap)
-        area = cell_areas(*logits.shape[1:3], wrap)[..., None]
+        area = cell_areas(logits.shape[1], logits.shape[2], wrap)[..., None]
         return nn.softmax(logits + jnp.log(area), axis=(1, 2)) / area

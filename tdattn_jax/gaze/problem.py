@@ -1,6 +1,7 @@
 """The `gaze` problem, as the pipeline, the trainer and the predictor see it."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -69,6 +70,8 @@ class GazeProblem(Problem):
             changes["data.size"] = _SPHERE_SIZE
         if "mirror" not in config.augment.model_fields_set:  # No words, so none says left or right.
             changes["augment.mirror"] = not any(clip.text for clip in folder.clips)
+        if "question_gain" not in config.model.model_fields_set:
+            changes["model.question_gain"] = _question_gain(clips)
         data = config.data
         for clip in folder.clips if data.slices > 1 else ():
             if "fixations" in clip.tables and clip.tables["fixations"]["start_ms"].isna().any():
@@ -154,7 +157,7 @@ class GazeProblem(Problem):
         _require_projection(clips, self.projection, "the run")
         mean = np.array(self.facts["mean_map"], np.float32)
         alike = [clip for clip in folder.clips if clip.projection == self.projection]
-        return GazeScorer(self.config.data, mean, alike)
+        return GazeScorer(self.config.data, mean, alike, baselines=self.encoder is not None)
 
     def present(self, outputs: Arrays) -> Arrays:
         maps = rearrange(outputs["maps"], "b t g h w -> (b t) h w g")
@@ -183,13 +186,20 @@ class GazeProblem(Problem):
     draw_labels = staticmethod(overlay.draw_labels)
 
 
+def _question_gain(clips: Sequence[Clip]) -> float:
+    """What a question does can be learnt where it recurs on other media, or from hundreds."""
+    media = Counter(text for text, _ in {(clip.text.casefold(), clip.media) for clip in clips})
+    recurring = np.mean([media[clip.text.casefold()] > 1 for clip in clips])
+    return round(float(np.clip(recurring + len(media) / 500, 0, 1)), 2)
+
+
 def _tells_answers(clip: Clip) -> bool:
     if "fixations" in clip.tables:
         return bool(clip.tables["fixations"]["correct"].notna().any())
     return bool((clip.tables["maps"]["group"] != ALL).any())
 
 
-def _require_projection(clips: Any, projection: str, model: str) -> None:
+def _require_projection(clips: Sequence[Clip], projection: str, model: str) -> None:
     for clip in clips:
         if clip.projection != projection:
             raise UserError(

@@ -44,7 +44,7 @@ def export(model: Model, path: Path, texts: Sequence[str] = ()) -> None:
             for n, x in zip(problem.inputs, values, strict=False)
         }
         frame |= {"fresh": blank["fresh"], "real": ~blank["real"]}
-        state = structure.unflatten([x[None] for x in values[len(problem.inputs) :]])
+        state = jax.tree.unflatten(structure, [x[None] for x in values[len(problem.inputs) :]])
         outputs, state = network.apply(variables, frame, state)
         following = {f"next_state_{n}": x[0] for n, x in enumerate(jax.tree.leaves(state))}
         return {name: x[0, 0] for name, x in problem.present(outputs).items()} | following

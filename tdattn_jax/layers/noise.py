@@ -15,3 +15,11 @@ def kept(keys: Key[Array, "b"], use: int, rate: float, *shape: int) -> Bool[Arra
 
 def normal(keys: Key[Array, "b"], use: int, *shape: int) -> Float[Array, "b ..."]:
     return jax.vmap(lambda key: jax.random.normal(key, shape))(_keys(keys, use))
+
+
+def drop_channels(
+    x: Float[Array, "b*t h w c"], keys: Key[Array, "b"], use: int, rate: float
+) -> Float[Array, "b*t h w c"]:
+    """The same channels in all of a clip's frames."""
+    scale = kept(keys, use, rate, 1, 1, x.shape[-1]).astype(x.dtype) / (1 - rate)
+    return x * scale.repeat(len(x) // len(keys), 0)

@@ -1,5 +1,7 @@
 """The bottom-up half of the network: frame, pose and flow to one feature map."""
 
+from typing import Any
+
 import flax.linen as nn
 import jax.numpy as jnp
 import numpy as np
@@ -13,7 +15,7 @@ from tdattn_jax.core.types import Arrays
 from tdattn_jax.layers.attention import SpatialAttention
 from tdattn_jax.layers.convolution import Conv
 from tdattn_jax.layers.mode import Mode
-from tdattn_jax.layers.normalization import batch_norm
+from tdattn_jax.layers.normalization import batch_norm, layer_norm
 from tdattn_jax.objects import cues
 from tdattn_jax.perception.flow import FLOW_UNITS
 
@@ -25,7 +27,7 @@ class ThreeStreamEncoder(nn.Module):
     mode: Mode
 
     @nn.compact
-    def __call__(self, frames: Arrays) -> tuple[Float[Array, "n h w c"], None]:
+    def __call__(self, frames: Arrays, keys: Any) -> tuple[Float[Array, "n h w c"], None]:
         model, mode = self.config.model, self.mode
         streams = {"": normalise(frames["image"])}
         if model.pose:
@@ -53,10 +55,12 @@ class LightEncoder(nn.Module):
     mode: Mode
 
     @nn.compact
-    def __call__(self, frames: Arrays) -> tuple[Float[Array, "n h w c"], Float[Array, "n H W s"]]:
+    def __call__(
+        self, frames: Arrays, keys: Any
+    ) -> tuple[Float[Array, "n h w c"], Float[Array, "n H W s"]]:
         model, mode = self.config.model, self.mode
-        x, fine = light_trunk(frames["image"], model, mode)
-        _, height, width, _ = x.shape
+        x, fine = light_trunk(frames["image"], model, mode, keys)
+        x, (_, height, width, _) = layer_norm(mode, "norm")(x), x.shape
 
         def stem(x: Array, name: str) -> Array:
             cells = rearrange(x, "n (h a) (w b) c -> n h w (a b c)", h=height, w=width)

@@ -49,10 +49,10 @@ class ObjectNetwork(nn.Module):
             return rearrange(x, "(b t) ... -> b t ...", b=len(batch["real"]))
 
         frames = {name: flat(batch[name]) for name in ("image", "pose", "flow")}
-        x, skip = ENCODERS[model.encoder](self.config, mode, name="encoder")(frames)
+        x, skip = ENCODERS[model.encoder](self.config, mode, name="encoder")(frames, keys)
         words = None
         if model.film and texts:
-            words = nn.Dense(32, use_bias=False, name="words")(flat(sum(texts)))
+            words = nn.Dense(32, use_bias=False, name="words")(flat(jnp.stack(texts).sum(0)))
         if model.encoder == "light" and model.pose:
             posture = nn.relu(nn.Dense(64, name="limbs")(cues.posture(frames["pose"])))
             x += nn.Dense(model.width, name="posture")(posture)[:, None, None].astype(x.dtype)

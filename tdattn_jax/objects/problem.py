@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import jax
 import numpy as np
@@ -34,7 +34,7 @@ class ObjectsProblem(Problem):
 
     config: ObjectsConfig
     headline = "box_accuracy"
-    inputs = ("image", "flow", "pose", "text", "subtask")
+    inputs: ClassVar[tuple[str, ...]] = ("image", "flow", "pose", "text", "subtask")
     tables = results.TABLES
 
     @classmethod

@@ -4,6 +4,7 @@ import functools
 import json
 import threading
 from collections.abc import Collection
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -76,7 +77,8 @@ def _run(
     positions = jnp.where(tall, jnp.roll(positions, positions.shape[-1] // 2, -1), positions)
     image = (normalise(canvas) * within(1)[..., None])[None]
     network = Detr(classes, Mode(cpu=jax.default_backend() == "cpu"))
-    logits, box = network.apply(jax.tree.map(turned, variables), image, inside, positions)
+    outputs: Any = network.apply(jax.tree.map(turned, variables), image, inside, positions)
+    logits, box = outputs
     centre, extent = jnp.split(box[0], 2, -1)
     corners = jnp.concatenate([centre - extent / 2, centre + extent / 2], -1)
     return jax.nn.softmax(logits[0]), corners.clip(0, 1)

@@ -41,14 +41,10 @@ class PeopleTracker:
             seen += [person] if body else []
         for region in self._search(rgb) if len(seen) < self._most else ():
             known = any(_gap(region, person.body.region) < 0.3 for person in seen)
-            if (
-                len(seen) < self._most
-                and not known
-                and (body := self._body(rgb, region, seen, 0.8))
-            ):
-                # A second look, from the first one's joints, sharpens them and drops phantoms.
-                if body := self._body(rgb, body.region, seen, 0.9):
-                    seen.append(self._recognise(body))
+            body = None if known or len(seen) == self._most else self._body(rgb, region, seen, 0.8)
+            # A second look, from the first one's joints, sharpens them and drops phantoms.
+            if body and (body := self._body(rgb, body.region, seen, 0.9)):
+                seen.append(self._recognise(body))
         for person in seen:
             person.prominence += skeleton.extent(person.body.pose)
         self._people = [person for person in self._people if person.lost <= _REMEMBERED]
@@ -89,8 +85,11 @@ class PeopleTracker:
 
 
 def _plausible(body: Body) -> bool:
-    """The model also invents bodies for hands alone: a real one shows a head and shoulders."""
-    return bool((body.pose[_UPPER_BODY, 2] > 0.5).sum() >= 4 and _size(body.region) > 8)
+    """The model also invents bodies for hands alone: a real one shows a head and shoulders, and
+    does not hang upside down, as those seen in a hand from above do.
+    """
+    size, rise = _size(body.region), body.region[0, 1] - body.region[1, 1]
+    return bool((body.pose[_UPPER_BODY, 2] > 0.5).sum() >= 4 and size > 8 and rise > -0.5 * size)
 
 
 def _same(first: Body, second: Body) -> bool:

@@ -64,7 +64,7 @@ class Devices:
             found = jax.local_devices()
         except (RuntimeError, AssertionError) as error:
             raise UserError(
-                f"JAX found no '{jax.config.jax_platforms}' device. Check the driver, or train on "
+                f"JAX found no '{os.environ.get('JAX_PLATFORMS')}' device. Check the driver, or train on "
                 f"the CPU by leaving out ACCEL and JAX_PLATFORMS. {error}"
             ) from None
         if jax.process_count() > 1:

@@ -4,7 +4,7 @@ import functools
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -53,7 +53,9 @@ class Trainer:
         trained = trained_parameters(self.problem, stage, start.variables)
         optimizer_state = jax.jit(update.init)(trained)
         if start.stage == stage.name:
-            optimizer_state = jax.tree.structure(optimizer_state).unflatten(start.optimizer)
+            optimizer_state = jax.tree.unflatten(
+                jax.tree.structure(optimizer_state), start.optimizer
+            )
         state = TrainState(
             np.int32(start.step),
             start.variables,
@@ -105,7 +107,7 @@ class Trainer:
             log(f"The profile is in {self.profile}, for TensorBoard or Perfetto.")
             self.profile = None
 
-    def _write(self, step: int, values: dict[str, float | None]) -> None:
+    def _write(self, step: int, values: Mapping[str, float | None]) -> None:
         if self.log:  # JSON has no NaN.
             self.log.write(
                 step, {n: v if math.isfinite(v or 0) else None for n, v in values.items()}

@@ -20,6 +20,7 @@ from tdattn_jax.data.tables import write_table
 from tdattn_jax.runs.run import open_runs
 from tdattn_jax.workflows.evaluate import evaluate
 from tdattn_jax.workflows.folds import train_folds
+from tdattn_jax.workflows.prepare import fit_problem
 from tdattn_jax.workflows.train import Job, train
 
 _FULL = "full"
@@ -47,7 +48,7 @@ def ablate(
     folds: int | None,
 ) -> str:
     """Returns the table that it writes. The same call again goes on where it stopped."""
-    rows, chosen = [], variants(config, only)
+    rows, chosen = [], variants(fit_problem(config, folder).config, only)
     if not folds:
         folder.require_split("test")
     with output_folder(out):

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from tdattn_jax.core import skeleton
 from tdattn_jax.core.files import safe_name
@@ -23,7 +24,11 @@ def convert(source: Path, draft: Draft) -> None:
         info, tracks = draft.clip(name, clip.media, fps=rate), _follow(model, clip, name, draft)
         for number, followed in enumerate(tracks, 1):
             for key in followed.filled(info.frames):
-                values = {"label": followed.label, "object": number, "guess": key.attended}
+                values: dict[str, Any] = {
+                    "label": followed.label,
+                    "object": number,
+                    "guess": key.attended,
+                }
                 draft.box(name, key.box, frame=key.frame, **values)
         cvat.write_draft(
             draft.root / "cvat" / f"{safe_name(name)}.xml", name, clip.media, info, tracks

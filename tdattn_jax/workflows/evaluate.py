@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -39,7 +40,7 @@ def evaluate(
     runs: Sequence[Run], folder: DataFolder, split: str, devices: Devices, boxes: str | None = None
 ) -> Evaluation:
     """Several runs are the folds of a cross-validation, whose frames are pooled."""
-    all_measures, all_scores, models = [], [], {}
+    all_measures, all_scores, models = [], [], dict[str, tuple[Clip, Model]]()
     for run in runs:
         model, problem = Model.of(run), run.problem
         clips = with_candidates(run.divide(folder).require_split(split), boxes)
@@ -70,7 +71,7 @@ def write_page(evaluation: Evaluation, runs: Sequence[Run], path: Path, title: s
         clip, model = evaluation.models[clip_name]
         rows = by_clip.get_group(clip_name).sort_values("frame")[:_EXAMPLE_WITHIN]
         score, frame = rows.sort_values("score", kind="stable").iloc[-1 if best else 0]
-        end, recalls = max(frame, rows["frame"].iloc[:12].max()), []
+        end, recalls = max(frame, rows["frame"].iloc[:12].max()), list[Any]()
         for seen, result in itertools.takewhile(
             lambda pair: pair[1].frame <= end, model.watch(clip)
         ):

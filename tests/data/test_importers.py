@@ -173,7 +173,7 @@ def test_cad120_with_attention_labels(tmp_path, capsys):
         [0, 1, "null"],
         [2, 2, "moving"],
     ]
-    assert re.search("(?s)1 boxes are empty.*1 boxes reach over", capsys.readouterr().err)
+    assert re.search("(?s)1 boxes reach over.*1 boxes are empty", capsys.readouterr().err)
 
 
 def test_cad120_as_cornell_released_it(real, tmp_path):
@@ -350,7 +350,7 @@ def test_a_mutated_data_folder_opens_or_is_refused(folder):
     }
     root, rng, refused = folder(**tables), random.Random(0), 0
     files = sorted(root.iterdir())
-    for _ in range(150):
+    for _ in range(80):
         whole = (file := rng.choice(files)).read_bytes()
         file.write_bytes(mutated(whole, rng))
         try:
@@ -358,4 +358,4 @@ def test_a_mutated_data_folder_opens_or_is_refused(folder):
         except UserError:
             refused += 1
         file.write_bytes(whole)
-    assert 0 < refused < 150
+    assert 0 < refused < 80

@@ -30,7 +30,8 @@ def test_the_mit_benchmarks_values(real):
     )
 
 
-def test_pysaliencys_values():
+def test_pysaliencys_values(monkeypatch):
+    monkeypatch.setattr(np, "trapz", np.trapezoid, raising=False)  # Its name before NumPy 2.
     with warnings.catch_warnings(action="ignore"):
         from pysaliency import metrics, roc
     rng, area = np.random.default_rng(0), cell_areas(20, 30, False)

@@ -86,7 +86,7 @@ def test_two_processes_train_like_two_devices_and_leave_together(tdattn, gaze, t
     scores = [
         [line["val/all/cc"] for line in read_log(run) if "val/all/cc" in line][0]
         for run in (tmp_path, gaze.run)
-    ]  # noqa: RUF015
+    ]
     assert scores[0] == pytest.approx(scores[1], abs=1e-3)
     assert "Training steps 1 " not in tdattn(*gaze.command(tmp_path)).err
     np.testing.assert_allclose(losses(tmp_path), losses(gaze.run), rtol=1e-3, atol=1e-3)
@@ -166,7 +166,7 @@ def test_a_step_that_is_not_finite_is_skipped_and_several_stop_the_run(gaze):
     end = trainer.train(problem.stages[0], range(12), start, iter([bad, bad]))
     assert end.skipped == 2
     jax.tree.map(np.testing.assert_array_equal, end.variables, start.variables)
-    with pytest.raises(UserError, match="5 steps in a row"):
+    with pytest.raises(UserError, match="steps in a row.*step 6 is intact"):
         trainer.train(
             problem.stages[0], range(12), replace(start, step=0), iter([bad, good] + [bad] * 10)
         )

@@ -23,7 +23,7 @@ def convert(source: Path, draft: Draft) -> None:
 
 
 def _convert_released(source: Path, draft: Draft) -> None:
-    actions = {}
+    actions: dict[str, str] = {}
     for file in source.glob("action_annotation/*_list_action_dict.json"):
         actions |= read_json(file)
     for video, split in released.splits(source).items():

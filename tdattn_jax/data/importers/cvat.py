@@ -2,6 +2,7 @@
 
 import zipfile
 from pathlib import Path
+from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import ElementTree
@@ -49,7 +50,11 @@ def convert(source: Path, draft: Draft) -> None:
         )
         for number, track in enumerate(tracks, 1):
             for key in track.filled(info.frames):
-                values = {"label": track.label, "object": number, "person": key.person}
+                values: dict[str, Any] = {
+                    "label": track.label,
+                    "object": number,
+                    "person": key.person,
+                }
                 draft.box(
                     name,
                     key.box,

@@ -94,5 +94,5 @@ def load_mapping(name: str | None, settings: Sequence[str]) -> TrackerMapping:
     try:
         return TrackerMapping.model_validate(values)
     except ValidationError as invalid:
-        key, reason = invalid.errors()[0]["loc"][0], invalid.errors()[0]["msg"]
-        raise UserError(f"The mapping's {key} = {values[str(key)]!r}: {reason}.") from None
+        key, reason = str(invalid.errors()[0]["loc"][0]), invalid.errors()[0]["msg"]
+        raise UserError(f"The mapping's {key} = {values[key]!r}: {reason}.") from None
