@@ -77,7 +77,7 @@ def from_torch(
                 f"The tensor {name} has shape {tensor.shape}, not {wanted.shape}. "
                 "Name a model of the right kind."
             )
-        filled[path] = np.ascontiguousarray(tensor, np.float32)
+        filled[path] = np.asarray(tensor, np.float32, order="C")
     for name in unused:
         if not re.search(dropped, name):
             raise UserError(f"The tensor {name} has no place here. Name a model of the right kind.")

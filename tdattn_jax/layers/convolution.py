@@ -104,15 +104,16 @@ class TransposedConv(nn.Module):
 def max_pool(x: Float[Array, "n h w c"], size: int, mode: Mode) -> Float[Array, "n h/2 w/2 c"]:
     """Halves the size."""
     x = pad(x, (size - 1) // 2, mode.wrap, -jnp.inf)
-    if mode.cpu and mode.training:
+    if mode.portable or (mode.cpu and mode.training):
         return functools.reduce(jnp.maximum, shifts(x, size, stride=2))
     return nn.max_pool(x, (size, size), strides=(2, 2))
 
 
 def upsample(x: Float[Array, "n h w c"], wrap: bool) -> Float[Array, "n 2*h 2*w c"]:
     """Doubles the size bilinearly."""
-    x = jnp.pad(x, ((0, 0), (1, 1), (0, 0), (0, 0)), mode="edge")
-    x = jnp.pad(x, ((0, 0), (0, 0), (1, 1), (0, 0)), mode="wrap" if wrap else "edge")
+    x = jnp.concatenate([x[:, :1], x, x[:, -1:]], 1)
+    first, last = x[:, :, :1], x[:, :, -1:]
+    x = jnp.concatenate([last, x, first] if wrap else [first, x, last], 2)
     rows = [0.75 * x[:, 1:-1] + 0.25 * neighbour for neighbour in (x[:, :-2], x[:, 2:])]
     x = rearrange(rows, "two n h w c -> n (h two) w c")
     columns = [0.75 * x[:, :, 1:-1] + 0.25 * side for side in (x[:, :, :-2], x[:, :, 2:])]

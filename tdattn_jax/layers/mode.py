@@ -22,5 +22,8 @@ class Mode:
     remat: bool = False
     """Compute the backbones' blocks again for the gradient, instead of keeping their insides."""
 
+    portable: bool = False
+    """Use only the forms that convert to ONNX."""
+
     def layer(self, module: Any) -> Any:
         return nn.remat(module) if self.remat and self.training else module

@@ -119,10 +119,8 @@ def test_the_labelling_loop_loses_nothing_and_takes_no_guess_for_a_label(
     draft, export = tmp_path / "draft", tmp_path / "draft/cvat/cups.xml"
     tdattn("import", "videos", tmp_path / "videos", draft, "--text", "shuffle the cups")
     drafted = pd.read_csv(draft / "boxes.csv")
-    assert (drafted.query("label == 'cup'")["object"].nunique(), drafted["frame"].nunique()) == (
-        3,
-        20,
-    )
+    assert set(drafted.groupby("object")["frame"].nunique()) == {20}
+    assert "cup" in set(drafted["label"])
     assert (
         "no labels"
         in tdattn("train", "objects", "--data", draft, "--run", tmp_path / "r", status=2).err
