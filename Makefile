@@ -20,6 +20,9 @@ ifeq ($(ACCEL),cpu)
 train: export JAX_NUM_CPU_DEVICES := $(or $(DEVICES),$(JAX_NUM_CPU_DEVICES),1)
 endif
 
+# uv installs no bytecode, so every import would be compiled again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: help train test lint bench saliency docs
 .DEFAULT_GOAL := help
 

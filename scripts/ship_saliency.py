@@ -23,4 +23,5 @@ save_file(
     {"/".join(p): x for p, x in tensors if not is_frozen(p, run.config.model)},
     target / SHIPPED_WEIGHTS,
 )
+(target / SHIPPED_WEIGHTS).chmod(0o644)
 print(target)

@@ -1,6 +1,7 @@
 """Settings for a process that is ours alone. Importing the package changes none of them."""
 
 import ctypes
+import gc
 import os
 import platform
 
@@ -12,6 +13,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
 def set_up_process() -> None:
     set_up_environment()
     keep_heap()
+    gc.set_threshold(100_000)  # Imports and tracing make many objects, and little garbage.
 
 
 def set_up_environment() -> None:

@@ -9,10 +9,16 @@ T = TypeVar("T")
 
 
 def ahead(items: Iterable[T], depth: int) -> Iterator[T]:
-    """The same items, computed in another thread at most `depth` ahead of their use."""
-    source, end = iter(items), object()
-    with ThreadPoolExecutor(1) as thread:
-        pending: Any = deque(thread.submit(next, source, end) for _ in range(depth))
-        while (item := pending.popleft().result()) is not end:
-            pending.append(thread.submit(next, source, end))
-            yield item
+    """The same items, computed in another thread from now on, at most `depth` ahead of their use."""
+    source, end, thread = iter(items), object(), ThreadPoolExecutor(1)
+    pending: Any = deque(thread.submit(next, source, end) for _ in range(depth))
+
+    def results() -> Iterator[T]:
+        try:
+            while (item := pending.popleft().result()) is not end:
+                pending.append(thread.submit(next, source, end))
+                yield item
+        finally:
+            thread.shutdown(wait=False, cancel_futures=True)
+
+    return results()

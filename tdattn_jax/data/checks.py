@@ -46,6 +46,8 @@ class LabelTable:
             return {}
         sizes = pd.DataFrame.from_dict(media, "index")
         self.check(table, sizes.loc[table.rows["clip"]].set_axis(table.rows.index))
+        whole = [c.name for c in self.columns if c.kind == "count" and not c.optional]
+        table.rows = table.rows.astype(dict.fromkeys(whole, int))
         order = [name for name in table.rows if name != "clip"]
         return {str(c): rows[order].sort_values(order) for c, rows in table.rows.groupby("clip")}
 

@@ -3,8 +3,6 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 
-from scipy.cluster.hierarchy import DisjointSet
-
 from tdattn_jax.core.errors import UserError
 from tdattn_jax.data.clip import Clip
 
@@ -13,6 +11,8 @@ _HELD_OUT = 0.15
 
 def related(clips: Sequence[Clip]) -> list[list[str]]:
     """The names of clips, in sets that share no subject and no media file with each other."""
+    from scipy.cluster.hierarchy import DisjointSet  # Slow to import, and predictions need none.
+
     sets = DisjointSet(clip.name for clip in clips)
     first_with: dict[object, str] = {}
     for clip in clips:

@@ -99,7 +99,9 @@ class Model:
         """Each frame with its result. If the media breaks off, the frames before it come first."""
         model, state = self._seen_as(clip.projection), dict[str, TrackState]()
         length = 1 if clip.is_picture or clip.live else _CHUNK
-        for chunk in _chunks(ahead(model.problem.observe(clip), 2 * length), length):
+        observations = ahead(model.problem.observe(clip), 2 * length)
+        model.run.sentences(clip.text)  # While the detector loads.
+        for chunk in _chunks(observations, length):
             results, state = model.advance(chunk, state, length)
             yield from zip(chunk, results, strict=True)
 

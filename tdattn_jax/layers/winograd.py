@@ -4,8 +4,10 @@ Four rows of output come from six of input through six 1×3 convolutions, instea
 (Lavin and Gray, 2016). Doing the same along the columns costs XLA more in copies than it saves.
 """
 
+import functools
 from collections.abc import Sequence
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
@@ -27,6 +29,7 @@ def _combine(weights: np.ndarray, parts: Sequence[Array]) -> Array:
     return sum(float(w) * part for w, part in zip(weights, parts, strict=True) if w)  # type: ignore[return-value]
 
 
+@functools.partial(jax.jit, static_argnames="margin")  # Traced once for all layers of one shape.
 def winograd(
     x: Float[Array, "n h w c"], kernel: Float[Array, "3 3 c f"], margin: int
 ) -> Float[Array, "n h W f"]:

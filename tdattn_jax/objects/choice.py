@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from jaxtyping import Float
-from scipy import ndimage
 
 from tdattn_jax.core import boxes
 from tdattn_jax.core.boxes import AnyArray
@@ -57,7 +57,9 @@ def choose(
         scores = (mean_scores if rule == "mean" else overlap_scores)(attention, candidates)
         best = int(scores.argmax())
         return Choice(best, candidates[best], peak, strength)
-    regions, _ = ndimage.label(attention >= strength / 2)
-    down, across = ndimage.find_objects(regions)[regions[row, column] - 1]
-    corners = np.array([across.start, down.start, across.stop, down.stop])
+    _, regions, extents, _ = cv2.connectedComponentsWithStats(
+        np.uint8(attention >= strength / 2), connectivity=4
+    )
+    left, top, across, down, _ = extents[regions[row, column]]
+    corners = np.array([left, top, left + across, top + down])
     return Choice(None, corners / [width, height, width, height], peak, strength)

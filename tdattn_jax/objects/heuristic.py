@@ -9,6 +9,7 @@ import numpy as np
 from tdattn_jax.core import boxes
 from tdattn_jax.core.types import Arrays, Field, Kind, Tree
 from tdattn_jax.layers.mode import Mode
+from tdattn_jax.objects import cues
 from tdattn_jax.objects.observer import Scene
 from tdattn_jax.objects.problem import ObjectsProblem
 from tdattn_jax.objects.rules import Rules
@@ -53,4 +54,7 @@ def _painted(scene: Scene, merits: np.ndarray) -> np.ndarray:
         return np.zeros(_GRID, np.float32)
     best = scene.candidates.boxes[[merits.argmax()]] / scene.frame.scale
     shape = boxes.filled(best, *_GRID)
+    x, y = cues.grid(*_GRID)
+    middle = boxes.centre(best[0])
+    shape = shape * (1 - 0.1 * np.hypot(x - middle[0], y - middle[1]))  # So that it has one peak.
     return shape / shape.max().clip(1e-6) * (1 - 0.8 * np.exp(-merits.max()))

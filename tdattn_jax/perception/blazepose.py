@@ -5,7 +5,6 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from jaxtyping import Float, UInt8
-from scipy.special import expit
 
 from tdattn_jax.core import skeleton
 from tdattn_jax.media.pictures import resize
@@ -37,7 +36,7 @@ def find_regions(
     left, top, side = square
     region = np.array([[left + side / 2, top + side / 2], [left + side / 2, top]])
     outputs = pose_models.run(source, "detector", _crop(rgb, region, 224, 1)[0] * 2 - 1)
-    scores = expit(outputs[len(_ANCHORS)])
+    scores = _sigmoid(outputs[len(_ANCHORS)])
     found = np.flatnonzero(scores > min_score)
     found = found[np.argsort(-scores[found])]
     values = outputs[12 * len(_ANCHORS)].reshape(-1, 6, 2)[found] / 224
@@ -59,10 +58,14 @@ def find_body(source: str, rgb: UInt8[np.ndarray, "h w 3"], region: Region) -> B
     points = marks[:, :2] @ to_frame[:, :2].T + to_frame[:, 2]
     inside = ((points >= 0) & (points <= rgb.shape[1::-1])).all(1)
     # A joint that is hidden or outside the frame is a guess.
-    scores = expit(marks[:, 3:].min(1)) * inside
+    scores = _sigmoid(marks[:, 3:].min(1)) * inside
     pose = skeleton.no_pose()
     pose[:17] = np.column_stack([points, scores * (scores > 0.3)])[_COCO]
     return Body(pose, points[33:35], float(outputs[1][0]))
+
+
+def _sigmoid(logits: np.ndarray) -> np.ndarray:
+    return (1 + np.tanh(logits / 2)) / 2
 
 
 def _crop(

@@ -24,8 +24,12 @@ class Identities:
             nameless = np.array(candidates.identities) == ""
             free = ~np.isin(np.array(last.identities, str), candidates.identities)
             alike = np.array(candidates.labels, str)[:, None] == np.array(last.labels, str)
-            near = boxes.iou(_doubled(candidates.boxes), _doubled(last.boxes))
-            pairs = match(near * (alike | (near > 0.5)) * nameless[:, None] * free, 0.02)
+            near, far = (
+                boxes.iou(_grown(candidates.boxes, n), _grown(last.boxes, n)) for n in (2, 6)
+            )
+            pairs = match(
+                (near + far / 4) * (alike | (near > 0.5)) * nameless[:, None] * free, 0.02
+            )
             identities = tuple(
                 given or (last.identities[pairs[n]] if n in pairs else f"#{next(self._numbers)}")
                 for n, given in enumerate(candidates.identities)
@@ -36,6 +40,6 @@ class Identities:
         return candidates
 
 
-def _doubled(corners: Float[np.ndarray, "n 4"]) -> Float[np.ndarray, "n 4"]:
+def _grown(corners: Float[np.ndarray, "n 4"], times: int) -> Float[np.ndarray, "n 4"]:
     """A small, quick object leaves its own box within a frame."""
-    return 2 * corners - np.tile(boxes.centre(corners), 2)
+    return times * corners - (times - 1) * np.tile(boxes.centre(corners), 2)

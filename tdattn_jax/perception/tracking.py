@@ -1,4 +1,4 @@
-"""Objects through a video: detected on key frames, and carried between them by the flow."""
+"""Objects through a video: detected on key frames, and followed between them by flow and look."""
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,6 +10,7 @@ from jaxtyping import Float
 from tdattn_jax.core import boxes
 from tdattn_jax.data.annotations import Candidates
 from tdattn_jax.media.frames import Frame, slot
+from tdattn_jax.perception.appearance import Appearance
 from tdattn_jax.perception.identities import Identities
 
 Flow = Float[np.ndarray, "h w 2"]
@@ -28,7 +29,8 @@ class ObjectTracker:
         self._detect, self._every_s = detect, every_s
         self._worker = ThreadPoolExecutor(1) if background else None
         self._identities, self._objects, self._missed = Identities(), Candidates(), set[str]()
-        self._pending: Future[Candidates] | None = None
+        self._pending: Future[tuple[Candidates, list[Appearance]]] | None = None
+        self._looks: dict[str, Appearance] = {}
         self._flows_since: list[Flow] = []
         self._last: np.ndarray | None = None
         self._key: int | None = None
@@ -41,34 +43,51 @@ class ObjectTracker:
             self._objects, self._pending, self._key = Candidates(), None, None
             self._start_s = frame.time_s
         self._last, self._objects = glimpse, carried(self._objects, flow, frame.scale)
+        self._objects = self._recognised(self._objects, frame)
         key = slot(frame.time_s - self._start_s, 1 / self._every_s)
         if self._pending:
             self._flows_since = [*self._flows_since, flow][:_LONGEST_WAIT]
             if self._pending.done():
-                found, self._pending = self._pending.result(), None
-                for past in self._flows_since:
-                    found = carried(found, past, frame.scale)
-                self._merge(found)
-        elif key != self._key and self._worker:
-            self._pending, self._flows_since = (
-                self._worker.submit(self._detect, frame.rgb.copy()),
-                [],
-            )
-            self._key = key
+                self._merge(*self._pending.result(), frame)
+                self._pending = None
         elif key != self._key:
-            self._merge(self._detect(frame.rgb))
-            self._key = key
+            self._key, self._flows_since = key, []
+            if self._worker:
+                self._pending = self._worker.submit(self._look, frame.rgb.copy())
+            else:
+                self._merge(*self._look(frame.rgb), frame)
         return self._objects
 
-    def _merge(self, found: Candidates) -> None:
-        """An object that goes undetected, as one in a hand often does, gets one more chance."""
-        old, found = self._objects, self._identities(found, self._objects)
+    def _look(self, rgb: np.ndarray) -> tuple[Candidates, list[Appearance]]:
+        found = self._detect(rgb)
+        return found, [Appearance(rgb, box) for box in found.boxes / np.tile(rgb.shape[1::-1], 2)]
+
+    def _recognised(self, objects: Candidates, frame: Frame) -> Candidates:
+        pairs = zip(objects.identities, objects.boxes / frame.scale, strict=True)
+        found = [self._looks[identity].find(frame.rgb, box) for identity, box in pairs]
+        return replace(objects, boxes=np.reshape(found, (-1, 4)).clip(0, 1) * frame.scale)
+
+    def _merge(self, found: Candidates, looks: list[Appearance], frame: Frame) -> None:
+        """An object that goes undetected but is still in sight gets one more chance."""
+        found = replace(found, identities=tuple(map(str, range(len(looks)))))
+        for flow in self._flows_since:
+            found = carried(found, flow, frame.scale)
+        looks, old = [looks[int(number)] for number in found.identities], self._objects
+        found = self._identities(replace(found, identities=("",) * len(looks)), old)
         covered = boxes.iou(old.boxes, found.boxes).max(1, initial=0) > 0.3
-        gone = {*found.identities, *self._missed}
+        gone = {
+            *found.identities,
+            *self._missed,
+            *(n for n in old.identities if self._looks[n].lost),
+        }
         kept = old.take(
             [n for n, name in enumerate(old.identities) if not (covered[n] or name in gone)]
         )
+        self._looks = {name: self._looks[name] for name in kept.identities}
+        self._looks |= dict(zip(found.identities, looks, strict=True))
         self._objects, self._missed = found + kept, set(kept.identities)
+        if self._flows_since:
+            self._objects = self._recognised(self._objects, frame)
 
 
 def carried(objects: Candidates, flow: Flow, scale: np.ndarray) -> Candidates:

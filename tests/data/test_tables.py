@@ -10,6 +10,9 @@ from tdattn_jax.core.errors import UserError
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.splits import fold_splits
 from tdattn_jax.data.tables import Column, read_table, write_table
+from tdattn_jax.gaze.overlay import COLOURS
+from tdattn_jax.media.drawing import PALETTE
+from tdattn_jax.media.pictures import read_picture
 
 HEADER = "clip,frame,x1,y1,x2,y2,label,attended\n"
 BOXES = HEADER + "v,0,10.5,20,30,40,thé,1\nv,0,50,20,70,40,null,0\nv,3,10,20,30,40,NA,0\n"
@@ -121,3 +124,13 @@ def test_splits_and_folds_keep_subjects_and_media_together(folder):
         assert len({(clip.subject, splits[clip.name]) for clip in clips}) == 10
         assert set(splits.values()) == {"train", "val", "test"}
     assert all([fold[clip.name] for fold in folds].count("test") == 1 for clip in clips)
+
+
+def test_check_summarises_and_draws_the_labels_where_they_are(folder, tdattn):
+    said = tdattn("check", root := folder(boxes=BOXES, fixations=GAZE + "a,p,150,25,,1"))
+    assert "1 (50%)" in said.out
+    boxes, gaze = (read_picture(root / f"check/{name}.png") for name in "va")
+    assert (
+        tuple(boxes[90, 25]) == PALETTE[0]
+    )  # The attended box's left edge, at 2.4 times the size.
+    assert tuple(gaze[81, 481]) == COLOURS["correct"]

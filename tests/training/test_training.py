@@ -166,7 +166,7 @@ def test_a_step_that_is_not_finite_is_skipped_and_several_stop_the_run(gaze):
     end = trainer.train(problem.stages[0], range(12), start, iter([bad, bad]))
     assert end.skipped == 2
     jax.tree.map(np.testing.assert_array_equal, end.variables, start.variables)
-    with pytest.raises(UserError, match="steps in a row.*step 6 is intact"):
+    with pytest.raises(UserError, match=r"steps in a row.*step 6 is intact"):
         trainer.train(
             problem.stages[0], range(12), replace(start, step=0), iter([bad, good] + [bad] * 10)
         )
