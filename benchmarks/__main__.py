@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import networks
-from tdattn_jax.cli.process import set_up_process
+from tdattn_jax.cli.process import restart_with_huge_pages, set_up_process
 
 PARTS = ("networks", "training", "prediction", "stages", "export")
 
@@ -24,6 +24,7 @@ def main() -> None:
     )
     options = parser.parse_args()
     parts, rounds = options.part or PARTS, options.rounds
+    restart_with_huge_pages()  # The peer inherits the same settings.
     set_up_process()
     print(
         f"{platform.machine()}, {os.cpu_count()} cores. Medians, with the range over {rounds} rounds."

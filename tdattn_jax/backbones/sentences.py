@@ -67,6 +67,10 @@ class SentenceEncoder:
             vectors[start : start + _BATCH] = np.asarray(pooled)[: len(batch)]
         return vectors
 
+    def unload(self) -> None:
+        """Frees the weights until they are next needed."""
+        vars(self).pop("_variables", None)
+
     @functools.cached_property
     def _tokenizer(self) -> Any:
         from transformers import BertTokenizer

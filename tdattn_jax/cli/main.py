@@ -1,4 +1,4 @@
-"""The entry point: the commands, and how their errors reach the user."""
+"""The commands, and how their errors reach the user."""
 
 import sys
 
@@ -16,7 +16,6 @@ from tdattn_jax.cli import (
     synth,
     train,
 )
-from tdattn_jax.cli.process import set_up_process
 from tdattn_jax.core.errors import Stopped, UserError
 
 app = typer.Typer(
@@ -36,11 +35,6 @@ app.command("predict")(predict.predict)
 app.command("analyze")(analyze.analyze)
 app.command("ablate")(ablate.ablate)
 app.command("export")(export.export)
-
-
-def main() -> None:
-    set_up_process()
-    run()
 
 
 def run() -> None:

@@ -2,12 +2,21 @@
 
 import ctypes
 import gc
+import importlib.metadata
 import os
 import platform
+import sys
 
 import platformdirs
 
-_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+
+
+def restart_with_huge_pages() -> None:
+    """They make fresh memory several times quicker. glibc reads the setting only at start-up."""
+    if sys.platform == "linux" and "GLIBC_TUNABLES" not in os.environ:
+        os.environ["GLIBC_TUNABLES"] = f"glibc.malloc.hugetlb=1:glibc.malloc.top_pad={2**24}"
+        os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
 
 
 def set_up_process() -> None:
@@ -27,12 +36,20 @@ def set_up_environment() -> None:
         "HF_HUB_DISABLE_TELEMETRY": "1",
         "HF_HUB_DISABLE_PROGRESS_BARS": "1",
     }
+    if importlib.metadata.version("jaxlib").startswith("0.10."):  # An unknown flag would abort.
+        defaults["XLA_FLAGS"] = "--xla_cpu_scheduler_type=CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED"
     for name, value in defaults.items():
         os.environ.setdefault(name, value)
 
 
 def keep_heap() -> None:
-    """Stops glibc from returning freed memory, which every step would then fault in again."""
+    """Stops glibc from returning freed memory, which every step would then fault in again.
+
+    Blocks of over 1 GiB still go back: a hole of that size is soon split, and never fits again.
+    """
     if platform.libc_ver()[0] == "glibc":
-        for option, value in ((_M_MMAP_MAX, 0), (_M_TRIM_THRESHOLD, -1), (_M_ARENA_MAX, 1)):
-            ctypes.CDLL(None).mallopt(option, value)
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_TRIM_THRESHOLD, -1)
+        mallopt(_M_ARENA_MAX, 1)
+        for size in (2**25, 2**30):  # Older versions refuse the second.
+            mallopt(_M_MMAP_THRESHOLD, size)

@@ -1,12 +1,13 @@
 """Convolution, pooling and upsampling, with PyTorch's padding and an optional 360° seam.
 
 On a CPU, XLA differentiates a transposed convolution, or any convolution inside a loop, 20 to 60
-times slower than a matrix product. There the same parameters run as shifted slices times a matrix.
+times slower than a matrix product. There the same parameters run in other forms, which a test holds equal.
 """
 
 import functools
 
 import flax.linen as nn
+import jax
 import jax.numpy as jnp
 from einops import rearrange
 from jax import lax
@@ -62,6 +63,11 @@ class Conv(nn.Module):
         if mode.cpu and (self.in_loop or self.size == 1):
             patches = jnp.concatenate(shifts(pad(x, margin, mode.wrap), self.size, self.stride), -1)
             y = patches @ kernel.reshape(-1, self.features)
+        elif (
+            mode.cpu and self.features == self.stride == 1
+        ):  # Multiply first, and shift the few results.
+            taps = shifts(pad(x @ kernel.reshape(self.size**2, -1).T, margin, mode.wrap), self.size)
+            y = jnp.stack([tap[..., n : n + 1] for n, tap in enumerate(taps)]).sum(0)
         elif mode.cpu and not mode.training and self._suits_winograd(x):
             x = jnp.pad(x, ((0, 0), (0, 0), (1, 1), (0, 0)), mode="wrap") if mode.wrap else x
             y = winograd(x, kernel, margin=0 if mode.wrap else 1)
@@ -94,18 +100,37 @@ class TransposedConv(nn.Module):
         x = x.astype(self.mode.dtype)
         if not self.mode.cpu:
             return lax.conv_transpose(x, kernel[::-1, ::-1], (2, 2), [(2, 2), (2, 2)])
-        # Each 2×2 block of outputs depends on one 2×2 block of inputs.
-        taps = rearrange(kernel, "(i a) (j b) c f -> i j c (a b f)", a=2, b=2)[::-1, ::-1]
-        patches = jnp.concatenate(shifts(pad(x, 1, wrap=False), 2), -1)
-        blocks = patches @ taps.reshape(-1, 4 * self.features)
-        return rearrange(blocks, "n h w (a b f) -> n (h a) (w b) f", a=2, b=2)[:, 1:-1, 1:-1]
+        return _transposed_on_cpu(x, kernel)
+
+
+@jax.custom_vjp
+def _transposed_on_cpu(x: Array, kernel: Array) -> Array:
+    # Each 2×2 block of outputs depends on one 2×2 block of inputs.
+    taps = rearrange(kernel, "(i a) (j b) c f -> i j c (a b f)", a=2, b=2)[::-1, ::-1]
+    blocks = lax.conv_general_dilated(x, taps, (1, 1), [(1, 1)] * 2, dimension_numbers=_LAYOUT)
+    return rearrange(blocks, "n h w (a b f) -> n (h a) (w b) f", a=2, b=2)[:, 1:-1, 1:-1]
+
+
+def _transposed_gradients(kept: tuple[Array, Array], dy: Array) -> tuple[Array, Array]:
+    """It is the adjoint of a strided convolution, which XLA runs and differentiates quickly."""
+    x, kernel = kept
+
+    def strided(kernel: Array) -> Array:
+        turned = kernel.swapaxes(2, 3)
+        return lax.conv_general_dilated(dy, turned, (2, 2), [(1, 1)] * 2, dimension_numbers=_LAYOUT)
+
+    dx, pull_back = jax.vjp(strided, kernel)
+    return dx, pull_back(x)[0]
+
+
+_transposed_on_cpu.defvjp(lambda *given: (_transposed_on_cpu(*given), given), _transposed_gradients)
 
 
 def max_pool(x: Float[Array, "n h w c"], size: int, mode: Mode) -> Float[Array, "n h/2 w/2 c"]:
     """Halves the size."""
     x = pad(x, (size - 1) // 2, mode.wrap, -jnp.inf)
     if mode.portable or (mode.cpu and mode.training):
-        return functools.reduce(jnp.maximum, shifts(x, size, stride=2))
+        return functools.reduce(lambda a, b: jnp.where(a >= b, a, b), shifts(x, size, stride=2))
     return nn.max_pool(x, (size, size), strides=(2, 2))
 
 

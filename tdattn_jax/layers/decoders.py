@@ -16,11 +16,20 @@ class TransposedDecoder(nn.Module):
 
     @nn.compact
     def __call__(self, x: Float[Array, "n h w c"]) -> Float[Array, "n 32*h 32*w 1"]:
-        channels = x.shape[-1]
-        for index, divisor in enumerate((1, 2, 2, 4, 8)):
-            x = TransposedConv(channels // divisor, self.mode, name=f"up{index}")(x)
-            x = nn.leaky_relu(batch_norm(self.mode, f"norm{index}")(x))
-        return Conv(1, 3, self.mode, name="logit")(x).astype(jnp.float32)
+        mode, channels = self.mode, x.shape[-1]
+        x = TransposedConv(channels, mode, name="up0")(x)
+        for index, divisor in enumerate((2, 2, 4, 8, None)):
+
+            def block(
+                _: nn.Module, x: Array, index: int = index, divisor: int | None = divisor
+            ) -> Array:
+                x = nn.leaky_relu(batch_norm(mode, f"norm{index}")(x))
+                if divisor:
+                    return TransposedConv(channels // divisor, mode, name=f"up{index + 1}")(x)
+                return Conv(1, 3, mode, name="logit")(x)
+
+            x = mode.lean(block)(self, x)
+        return x.astype(jnp.float32)
 
 
 class LightDecoder(nn.Module):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import flax.linen as nn
+import jax
 import jax.numpy as jnp
 
 
@@ -20,10 +21,19 @@ class Mode:
     axis: str | None = None
     """The pmapped axis over which batch statistics are shared."""
     remat: bool = False
-    """Compute the backbones' blocks again for the gradient, instead of keeping their insides."""
+    """Compute the large blocks again for the gradient, instead of keeping their insides."""
 
     portable: bool = False
     """Use only the forms that convert to ONNX."""
 
-    def layer(self, module: Any) -> Any:
-        return nn.remat(module) if self.remat and self.training else module
+    def lean(self, block: Any, cheap: bool = False) -> Any:
+        """A module class, or a function of a module, that keeps less for its gradient.
+
+        With `remat`, or if it is `cheap`, only its input is kept. On a CPU its convolutions' results are too, and only
+        the cheap steps between them are computed again.
+        """
+        if not (self.training and (self.remat or self.cpu)):
+            return block
+        return nn.remat(
+            block, policy=None if self.remat or cheap else jax.checkpoint_policies.dots_saveable
+        )

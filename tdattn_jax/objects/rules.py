@@ -10,15 +10,7 @@ from tdattn_jax.core import boxes, skeleton
 from tdattn_jax.objects.observer import Scene
 from tdattn_jax.perception.flow import FLOW_UNITS
 
-_WEIGHTS = {
-    "hand": 1.0,
-    "motion": 1.0,
-    "shared": 1.0,
-    "head": 0.3,
-    "words": 1.0,
-    "middle": 1.0,
-    "sure": 0.3,
-}
+_WEIGHTS = {"hand": 1.0, "motion": 1.0, "shared": 1.0, "head": 0.3, "words": 1.0}
 _HALF_LIFE_S = 1.0
 Merits = Float[np.ndarray, "candidates"]
 
@@ -43,7 +35,7 @@ class Rules:
         return smooth
 
     def cues(self, scene: Scene, person: str) -> dict[str, Merits]:
-        """Each from 0 to 1. Where no wrist shows, motion, the words and the framing are left."""
+        """Each from 0 to 1. Where no wrist shows, only motion and the words are left."""
         inputs, candidates = scene.inputs[person], scene.candidates
         corners, pose = candidates.boxes, inputs["pose"] * [*scene.frame.scale[:2], 1]
         flow = inputs["flow"] / FLOW_UNITS
@@ -52,7 +44,7 @@ class Rules:
         cells = (rows.sum(1) * columns.sum(1)).clip(1e-6)[:, None]
         motion = np.einsum("nh,hwc,nw->nc", rows, flow, columns, optimize=True) / cells
         speed = np.linalg.norm(motion, axis=1)
-        cues = {"motion": speed / (speed + 1), "sure": np.array(candidates.scores)}
+        cues = {"motion": speed / (speed + 1)}
 
         if len(wrists := skeleton.seen(pose, skeleton.both("wrist"))):
             nearest = wrists[:, None].clip(corners[:, :2], corners[:, 2:])
@@ -62,9 +54,6 @@ class Rules:
             moving = flow[y.clip(0, flow.shape[0] - 1), x.clip(0, flow.shape[1] - 1)]
             together = (_unit(moving) @ _unit(motion).T).clip(0) * cues["motion"]
             cues |= {"hand": near.max(0), "shared": (near * together).max(0)}
-        else:  # Whoever films hands keeps what they handle in the middle.
-            off_centre = np.linalg.norm(boxes.centre(corners / scene.frame.scale) - 0.5, axis=1)
-            cues["middle"] = (1 - 2 * off_centre).clip(0)
         nose, ears = (
             skeleton.seen(pose, j) for j in (skeleton.indices("nose"), skeleton.both("ear"))
         )

@@ -5,7 +5,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import jax
@@ -127,7 +127,7 @@ class Trainer:
         checkpoint = Checkpoint(step, variables, leaves, stage.name, thresholds, int(state.skipped))
         if self.checkpoints:
             self.checkpoints.save(checkpoint, score)
-        return checkpoint
+        return replace(checkpoint, optimizer=[])  # The next stage has its own, and memory is dear.
 
 
 class _Meter:

@@ -101,11 +101,14 @@ def train(config: Config, folder: DataFolder, path: Path, job: Job, fold: bool =
 
 def _sentences(problem: Problem, folder: DataFolder, earlier: Run | None) -> Sentences:
     texts = sorted({text for clip in folder.split("train") for text in problem.texts(clip)})
-    if earlier:
-        earlier.sentences.learn(texts)
-        return earlier.sentences
-    name = problem.config.model.text_encoder
-    return Sentences.fit(SentenceEncoder(name, None, "--set model.text_encoder=FOLDER"), texts)
+    encoder = SentenceEncoder(
+        problem.config.model.text_encoder, None, "--set model.text_encoder=FOLDER"
+    )
+    sentences = earlier.sentences if earlier else Sentences.fit(encoder, texts)
+    sentences.learn(texts)
+    sentences.learn(text for clip in folder.split("val") for text in problem.texts(clip))
+    sentences.encoder.unload()
+    return sentences
 
 
 def _start(problem: Problem, sentences: Sentences, init: Path | None) -> Checkpoint:
