@@ -4,6 +4,8 @@ PYTHON ?= python3
 PROBLEM = $(shell $(BIN)/python -m tdattn_jax.configs "$(PRESET)")
 DATA ?= data/synthetic-$(PROBLEM)
 RUN ?= runs/$(basename $(notdir $(PRESET)))$(if $(filter file,$(origin DATA)),,-$(notdir $(abspath $(DATA))))
+# The demonstration is a little shorter than a training on your own data.
+SET ?= $(if $(filter objects-file,$(PRESET)-$(origin DATA)),train.steps=270)
 
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
@@ -36,7 +38,7 @@ ifneq ($(ACCEL),cpu)
 	$(ACCEL) device on this machine. Check the driver, or leave out ACCEL to use the CPU." >&2; exit 2; }
 endif
 ifeq ($(origin DATA),file)
-	@test -d "$(DATA)" || $(BIN)/tdattn synth $(PROBLEM) "$(DATA)"
+	@test -d "$(DATA)" || $(BIN)/tdattn synth $(PROBLEM) "$(DATA)" --clips 240
 endif
 	$(BIN)/tdattn train "$(PRESET)" --data "$(DATA)" --run "$(RUN)" $(if $(DEVICES),--devices $(DEVICES)) $(foreach pair,$(SET),--set '$(pair)')
 	$(BIN)/tdattn eval "$(RUN)"

@@ -52,7 +52,7 @@ def training(problem: str, work: Path, rounds: int) -> None:
             [command("prepare", problem, "--data", folder, "--records", next(names))],
             "s",
         )
-    totals, waits = [], []
+    totals, waits, clips = [], [], 4 if problem == "objects" else 1
 
     def train() -> Reading:
         run = next(names)
@@ -66,8 +66,8 @@ def training(problem: str, work: Path, rounds: int) -> None:
         return totals[-1] | {"value": statistics.mean(line["frames_per_s"] for line in lines)}
 
     with (
-        worker("peer", problem, True, 1, "bfloat16", False) as half,
-        worker("peer", problem, True, 1, "float32", False) as full,
+        worker("peer", problem, True, clips, "bfloat16", False) as half,
+        worker("peer", problem, True, clips, "float32", False) as full,
     ):
         readings = alternate({"float32": full, "ours": train, "bfloat16": half}, rounds)
     show(f"tdattn train {problem}, steady", readings.pop("ours"), "frames/s", readings)

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 from benchmarks.timing import alternate, show, worker
 
-_CLIPS = {"objects": 4, "objects-paper": 1, "gaze": 2, "gaze-paper": 1}
+_CLIPS = {"objects": 4, "objects-paper": 2, "gaze": 2, "gaze-paper": 1}
 """A step's clips on a CPU, where all the contenders must fit in memory together."""
 
 

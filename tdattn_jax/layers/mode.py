@@ -7,6 +7,8 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 
+CONVOLVED = "convolved"
+
 
 @dataclass(frozen=True)
 class Mode:
@@ -34,6 +36,5 @@ class Mode:
         """
         if not (self.training and (self.remat or self.cpu)):
             return block
-        return nn.remat(
-            block, policy=None if self.remat or cheap else jax.checkpoint_policies.dots_saveable
-        )
+        kept = () if self.remat or cheap else (CONVOLVED,)
+        return nn.remat(block, policy=jax.checkpoint_policies.save_only_these_names(*kept))

@@ -58,3 +58,25 @@ def test_memory_is_causal_carries_its_state_and_resets(kind):
     np.testing.assert_allclose(np.concatenate([first, second], 1), whole, atol=1e-5)
     _, again = apply(variables, state, x[:, :3], np.array([[True, False, False]]), real[:, :3])
     np.testing.assert_allclose(again, first, atol=1e-5)
+
+
+@pytest.mark.parametrize("kind", ["plain", "wrapped", "strided", "transposed"])
+def test_the_cpu_forms_have_the_native_gradients(kind):
+    x = RNG.normal(size=(2, 56, 60, 64)).astype(np.float32)
+
+    def gradients(cpu):
+        mode = Mode(training=True, cpu=cpu, wrap=kind == "wrapped")
+        layer = (
+            TransposedConv(16, mode)
+            if kind == "transposed"
+            else Conv(64, 3, mode, 1 + (kind == "strided"))
+        )
+        variables = layer.init(jax.random.key(0), x[:, :2, :2])
+        return jax.jit(jax.grad(lambda *given: jax.numpy.sin(layer.apply(*given)).sum(), (0, 1)))(
+            variables, x
+        )
+
+    for ours, native in zip(
+        *(jax.tree.leaves(gradients(cpu)) for cpu in (True, False)), strict=True
+    ):
+        np.testing.assert_allclose(ours, native, atol=1e-4 * abs(native).max())

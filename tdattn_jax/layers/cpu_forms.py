@@ -1,0 +1,113 @@
+"""Convolutions and their gradients, in the forms that XLA runs fast on a CPU.
+
+XLA differentiates a transposed convolution, or any convolution inside a loop, 20 to 60 times slower
+than a matrix product, and finds a large map's kernel gradient 2 to 3 times slower.
+"""
+
+import functools
+
+import jax
+import jax.numpy as jnp
+from einops import rearrange
+from jax import lax
+from jaxtyping import Array, Float
+
+from tdattn_jax.layers.winograd import winograd
+
+Margins = tuple[int, int]
+"""Zeros around the rows, and around the columns."""
+_LARGE = 28 * 28
+
+
+def native(x: Array, kernel: Array, stride: int, margins: Margins) -> Array:
+    padding, layout = [(margin, margin) for margin in margins], ("NHWC", "HWIO", "NHWC")
+    return lax.conv_general_dilated(x, kernel, (stride, stride), padding, dimension_numbers=layout)
+
+
+def shifts(x: Float[Array, "n h w c"], size: int, stride: int = 1) -> list[Array]:
+    """What each position of a sliding window sees, in row-major order."""
+    n, height, width, channels = x.shape
+    return [
+        lax.slice(
+            x,
+            (0, row, column, 0),
+            (n, row + height - size + 1, column + width - size + 1, channels),
+            (1, stride, stride, 1),
+        )
+        for row in range(size)
+        for column in range(size)
+    ]
+
+
+def by_slices(x: Array, kernel: Array, stride: int, margins: Margins) -> Array:
+    """Shifted slices times a matrix. With one output, it multiplies first and shifts the results."""
+    size, _, _, features = kernel.shape
+    if features > 1:
+        return _patches(x, size, stride, margins) @ kernel.reshape(-1, features)
+    taps = shifts(_padded(x @ kernel.reshape(size**2, -1).T, margins), size, stride)
+    return jnp.stack([tap[..., n : n + 1] for n, tap in enumerate(taps)]).sum(0)
+
+
+@functools.partial(jax.custom_vjp, nondiff_argnums=(2, 3))
+def convolve(x: Array, kernel: Array, stride: int, margins: Margins) -> Array:
+    """By Winograd's method where the product outweighs transforming the input and the kernel."""
+    (n, height, width, channels), (size, _, _, features) = x.shape, kernel.shape
+    if (
+        (size, stride) == (3, 1)
+        and min(channels, features) >= 64
+        and n * height * width >= 4 * channels
+    ):
+        return winograd(x, kernel, margins[1])
+    return native(x, kernel, stride, margins)
+
+
+def _gradients(
+    stride: int, margins: Margins, kept: tuple[Array, Array], dy: Array
+) -> tuple[Array, Array]:
+    x, kernel = kept
+    if stride == 1 and dy.shape[1] * dy.shape[2] >= _LARGE:
+        rows, columns = (len(kernel) - 1 - margin for margin in margins)
+        dx = convolve(dy, kernel[::-1, ::-1].swapaxes(2, 3), 1, (rows, columns))
+    else:
+        (dx,) = jax.vjp(lambda x: native(x, kernel, stride, margins), x)[1](dy)
+    return dx, _kernel_gradient(x, kernel, stride, margins, dy)
+
+
+convolve.defvjp(lambda x, kernel, *rest: (convolve(x, kernel, *rest), (x, kernel)), _gradients)
+
+
+@jax.custom_vjp
+def transposed(x: Array, kernel: Array) -> Array:
+    """4×4 with stride 2. Each 2×2 block of outputs depends on one 2×2 block of inputs."""
+    taps = rearrange(kernel, "(i a) (j b) c f -> i j c (a b f)", a=2, b=2)[::-1, ::-1]
+    blocks = native(x, taps, 1, (1, 1))
+    return rearrange(blocks, "n h w (a b f) -> n (h a) (w b) f", a=2, b=2)[:, 1:-1, 1:-1]
+
+
+def _transposed_gradients(kept: tuple[Array, Array], dy: Array) -> tuple[Array, Array]:
+    """It is the adjoint of a strided convolution."""
+    x, turned = kept[0], kept[1].swapaxes(2, 3)
+    return native(dy, turned, 2, (1, 1)), _kernel_gradient(dy, turned, 2, (1, 1), x).swapaxes(2, 3)
+
+
+transposed.defvjp(lambda *given: (transposed(*given), given), _transposed_gradients)
+
+
+def _kernel_gradient(x: Array, kernel: Array, stride: int, margins: Margins, dy: Array) -> Array:
+    """For large maps, a matrix product for each frame."""
+    if dy.shape[1] * dy.shape[2] < _LARGE or x.shape[-1] < 16:
+        return jax.vjp(lambda kernel: native(x, kernel, stride, margins), kernel)[1](dy)[0]
+
+    def add(total: Array, frame: tuple[Array, Array]) -> tuple[Array, None]:
+        patches = _patches(frame[0][None], len(kernel), stride, margins)[0]
+        return total + jnp.einsum("hwc,hwf->cf", patches, frame[1]).reshape(kernel.shape), None
+
+    return lax.scan(add, jnp.zeros_like(kernel), (x, dy))[0]
+
+
+def _padded(x: Array, margins: Margins) -> Array:
+    return jnp.pad(x, ((0, 0), (margins[0],) * 2, (margins[1],) * 2, (0, 0)))
+
+
+def _patches(x: Array, size: int, stride: int, margins: Margins) -> Array:
+    return jnp.concatenate(shifts(_padded(x, margins), size, stride), -1)
