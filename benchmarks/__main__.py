@@ -26,9 +26,7 @@ def main() -> None:
     parts, rounds = options.part or PARTS, options.rounds
     restart_with_huge_pages()  # The peer inherits the same settings.
     set_up_process()
-    print(
-        f"{platform.machine()}, {os.cpu_count()} cores. Medians, with the range over {rounds} rounds."
-    )
+    print(f"{platform.machine()}, {os.cpu_count()} cores. Medians and ranges of {rounds} rounds.")
     with tempfile.TemporaryDirectory() as folder:
         for problem in options.problem or ("objects", "gaze"):
             for training in (True, False) if "networks" in parts else ():

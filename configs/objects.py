@@ -58,7 +58,7 @@ class Perception(Section):
     detector: str = "facebook/detr-resnet-50"
     """A DETR with a ResNet-50: a hub name or a folder."""
     detector_size: tuple[Side, Side] = (480, 704)
-    """`[height, width]` that a frame is fitted into for detection; tall frames lie on their side."""
+    """`[height, width]` that a frame is fitted into for detection; a tall one lies sideways."""
     detect_every_s: PositiveFloat = 2
     """Seconds between key frames. The flow carries the boxes in between."""
     pose_model: str = "blazepose"

@@ -68,7 +68,7 @@ class TrainConfig(Section):
     """Without steps or epochs: the fewest and the most frames to train on. An accelerator takes
     at least the most, and has no upper limit."""
     passes: PositiveFloat = 1
-    """Passes over the training frames to aim at, within `train.frames`. Accelerators: 10 or more."""
+    """Passes over the data to aim at, within `train.frames`. Accelerators: 10 at least."""
     batch_size: PositiveInt | None = None
     """Clips a step, over all devices. Unset: enough for `train.batch_frames`."""
     batch_frames: PositiveInt = 32

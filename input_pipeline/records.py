@@ -33,7 +33,8 @@ _SHARD_FRAMES = 512
 _HEADER, _FOOTER = 12, 4
 """The bytes that the TFRecord format puts around each record."""
 _INDEX = np.dtype(
-    [("clip", "i4"), ("track", "i4"), ("offset", "i8"), ("size", "i4"), ("crc", "u4"), ("labelled", "?")]
+    [("clip", "i4"), ("track", "i4"), ("offset", "i8"), ("size", "i4"), ("crc", "u4"),
+     ("labelled", "?")]
 )  # fmt: skip
 
 

@@ -20,7 +20,8 @@ def _row(key: str, values: list[Any], description: str | None) -> str:
 def config_tables() -> Iterator[str]:
     for problem, schema in SCHEMAS.items():
         presets = [flatten(load_config(name)) for name in (problem, f"{problem}-paper")]
-        yield f"\n## Keys of `{problem}`\n\n| Key | `{problem}` | `{problem}-paper` | Meaning |\n|---|---|---|---|"
+        yield f"\n## Keys of `{problem}`\n"
+        yield f"| Key | `{problem}` | `{problem}-paper` | Meaning |\n|---|---|---|---|"
         for key, field in schema_keys(schema):
             if key != "problem":
                 yield _row(key, [values.get(key) for values in presets], field.description)

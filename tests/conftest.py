@@ -22,7 +22,13 @@ TINY = """
 extends = "{}"
 data = {{ size = [64, {}], clip_length = 4 }}
 model = {{ width = 16 }}
-train = {{ steps = 12, batch_size = 2, log_every = 1, eval_every = 6, checkpoint_every = 2, optimizer = "adam" }}
+[train]
+steps = 12
+batch_size = 2
+log_every = 1
+eval_every = 6
+checkpoint_every = 2
+optimizer = "adam"
 """
 
 

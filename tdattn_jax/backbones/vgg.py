@@ -8,7 +8,13 @@ from jaxtyping import Array, Float
 from tdattn_jax.layers.convolution import Conv, max_pool
 from tdattn_jax.layers.mode import Mode
 
-_STAGES = ((64, (0, 2)), (128, (5, 7)), (256, (10, 12, 14)), (512, (17, 19, 21)), (512, (24, 26, 28)))  # fmt: skip
+_STAGES = (
+    (64, (0, 2)),
+    (128, (5, 7)),
+    (256, (10, 12, 14)),
+    (512, (17, 19, 21)),
+    (512, (24, 26, 28)),
+)
 
 
 class _Stage(nn.Module):

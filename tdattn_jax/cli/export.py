@@ -15,7 +15,7 @@ def export(
     text_encoder: TextEncoder = None,
     backbone_weights: BackboneWeights = None,
 ) -> None:
-    """Write one streaming step as ONNX. Pose, flow, detection and the text encoder are not in it."""
+    """Write one streaming step as ONNX, without pose, flow, detection or the text encoder."""
     import tdattn_jax
     from tdattn_jax.inference import export as exporter
 

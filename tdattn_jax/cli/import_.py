@@ -6,7 +6,8 @@ from typer import Argument, Option
 from tdattn_jax.cli.options import NewData
 
 Format = Literal[
-    "cad120", "coco", "cvat", "fixations", "iqva", "osie", "something-else", "taskvis", "tia", "videos"
+    "cad120", "coco", "cvat", "fixations", "iqva", "osie",
+    "something-else", "taskvis", "tia", "videos"
 ]  # fmt: skip
 
 

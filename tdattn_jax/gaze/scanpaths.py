@@ -13,7 +13,7 @@ LONGEST = 400
 
 
 def edit_distances(paths: Sequence[Points], blur: Blur) -> Float[np.ndarray, "n n"]:
-    """Edits for each point of the longer path, from 0 to 1. Points within the blur's sigma match."""
+    """Edits for each point of the longer path, from 0 to 1. Points within one sigma match."""
     paths = [spread(path, LONGEST) for path in paths]
     lengths = np.array([len(path) for path in paths])
     padded = np.stack([np.pad(path, ((0, lengths.max() - len(path)), (0, 0))) for path in paths])

@@ -40,7 +40,7 @@ def shifts(x: Float[Array, "n h w c"], size: int, stride: int = 1) -> list[Array
 
 
 def by_slices(x: Array, kernel: Array, stride: int, margins: Margins) -> Array:
-    """Shifted slices times a matrix. With one output, it multiplies first and shifts the results."""
+    """Shifted slices times a matrix. With one output, it multiplies first and then shifts."""
     size, _, _, features = kernel.shape
     if features > 1:
         return _patches(x, size, stride, margins) @ kernel.reshape(-1, features)

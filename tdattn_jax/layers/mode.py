@@ -24,15 +24,14 @@ class Mode:
     """The pmapped axis over which batch statistics are shared."""
     remat: bool = False
     """Compute the large blocks again for the gradient, instead of keeping their insides."""
-
     portable: bool = False
     """Use only the forms that convert to ONNX."""
 
     def lean(self, block: Any, cheap: bool = False) -> Any:
         """A module class, or a function of a module, that keeps less for its gradient.
 
-        With `remat`, or if it is `cheap`, only its input is kept. On a CPU its convolutions' results are too, and only
-        the cheap steps between them are computed again.
+        With `remat`, or if it is `cheap`, only its input is kept. On a CPU its convolutions'
+        results are too, and only the cheap steps between them are computed again.
         """
         if not (self.training and (self.remat or self.cpu)):
             return block

@@ -16,7 +16,8 @@ from tdattn_jax.core.errors import UserError
 from tdattn_jax.media.pictures import refuse_huge
 
 Load = Callable[[], np.ndarray]
-SUFFIXES = {".3gp", ".avi", ".gif", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ogv", ".ts", ".webm", ".wmv"}  # fmt: skip
+SUFFIXES = {".3gp", ".avi", ".gif", ".m4v", ".mkv", ".mov", ".mp4",
+            ".mpeg", ".mpg", ".mts", ".ogv", ".ts", ".webm", ".wmv"}  # fmt: skip
 _TIMEOUT_S = 20
 _MISSING_S = 0.5
 """A file whose data ends this long before its header says is cut short."""

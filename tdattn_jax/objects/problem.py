@@ -30,7 +30,7 @@ from tdattn_jax.problem import Problem, Stage, Thresholds, Track, fit_clip_lengt
 
 
 class ObjectsProblem(Problem):
-    """Its facts: `classes`, `classes_are_subtasks`, all `labels`, and how often each was `attended`."""
+    """Its facts: `classes`, `classes_are_subtasks`, `labels`, and their `attended` counts."""
 
     config: ObjectsConfig
     headline = "box_accuracy"
@@ -44,7 +44,8 @@ class ObjectsProblem(Problem):
         if not any((rows["attended"] == 1).any() for rows in boxes):
             raise UserError(
                 f"{folder.root / 'boxes.csv'} has no attended box in any training clip. Set "
-                "attended to 1 in some rows (a draft's guesses are no labels); for eye tracking, train the preset 'gaze' instead."
+                "attended to 1 in some rows (a draft's guesses are no labels); for eye tracking, "
+                "train the preset 'gaze' instead."
             )
         attended = Counter(
             label for rows in boxes for label in rows["label"][rows["attended"] == 1]
@@ -130,7 +131,7 @@ class ObjectsProblem(Problem):
     def _scenes(
         self, clip: Clip, source: Clip, preferred: Collection[int], people: Sequence[str] = ()
     ) -> Iterator[Scene]:
-        """With `source`'s boxes and `clip`'s poses, or else estimates. `people` limits the latter."""
+        """With `source`'s boxes and `clip`'s poses, or else estimates, of at most `people`."""
         boxes, poses = Annotations(source), Annotations(clip)
         detect, estimate = "boxes" not in source.tables, "poses" not in clip.tables
         observer = self.observer(detect=detect, estimate=estimate, background=bool(clip.live))

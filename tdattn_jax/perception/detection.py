@@ -36,7 +36,7 @@ def detect(
     min_score: float,
     ignored: Collection[str] = SCENERY,
 ) -> Candidates:
-    """The frame is fitted into `size`, on its side if it is tall, so that one program serves all."""
+    """The frame is fitted into `size`, on its side if tall, so that one program serves all."""
     with _LOADING:
         names, variables = _load(model)
     tall = (rgb.shape[0] > rgb.shape[1]) != (size[0] > size[1])

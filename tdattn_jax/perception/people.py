@@ -33,7 +33,7 @@ class PeopleTracker:
         self._main = FIRST_PERSON
 
     def __call__(self, rgb: np.ndarray) -> Poses:
-        """The most prominent person so far comes first. With nobody in sight, a pose of no joints."""
+        """The most prominent person so far comes first. Nobody in sight is a pose of no joints."""
         seen: list[_Person] = []
         for person in self._people:
             body = None if person.lost > 1 else self._body(rgb, person.body.region, seen, 0.5)

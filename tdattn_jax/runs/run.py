@@ -74,7 +74,7 @@ class Run:
 
     @classmethod
     def open(cls, path: Path, **local: str | None) -> "Run":
-        """`local` names folders for its pretrained models: `text_encoder`, `detector`, and so on."""
+        """`local` names folders for its pretrained models: `text_encoder`, `detector` and so on."""
         if not cls.exists(path) and len(path.parts) == 1 and cls.exists(BUILT_IN / path.name):
             path = BUILT_IN / path
         if cls.exists(fold_path(path, 0)):

@@ -64,8 +64,8 @@ class Devices:
             found = jax.local_devices()
         except (RuntimeError, AssertionError) as error:
             raise UserError(
-                f"JAX found no '{os.environ.get('JAX_PLATFORMS')}' device. Check the driver, or train on "
-                f"the CPU by leaving out ACCEL and JAX_PLATFORMS. {error}"
+                f"JAX found no '{os.environ.get('JAX_PLATFORMS')}' device. Check the driver, "
+                f"or train on the CPU by leaving out ACCEL and JAX_PLATFORMS. {error}"
             ) from None
         if jax.process_count() > 1:
             if count not in (None, jax.device_count()):

@@ -29,7 +29,7 @@ class Evaluator:
     def measure(
         self, variables: Tree, tracks: Iterable[tuple[Clip, Track]], scorer: Scorer
     ) -> pd.DataFrame:
-        """A row for each labelled frame, indexed by its clip's name. Each host brings its tracks."""
+        """A row for each labelled frame, indexed by clip name. Each host brings its tracks."""
         rows, state, variables = [], None, self._devices.replicate(variables)
         for chunks in ahead(self._chunks(iter(tracks)), 2):
             lanes = [[(place, example) for _, place, example in chunk] for chunk in chunks]

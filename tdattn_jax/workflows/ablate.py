@@ -88,7 +88,7 @@ def _scores(
 
 
 def _markdown(table: pd.DataFrame, headline: str) -> Iterator[str]:
-    """Means over the seeds, with Student's 95% intervals from the spread that all variants share."""
+    """Means over the seeds, with Student's 95% intervals from the variants' pooled spread."""
     others = ("ray_accuracy", "subtask_accuracy", "correct/cc", "incorrect/cc", "difference_cc")
     metrics = [headline, *(name for name in others if name in table)]
     by_variant = table.groupby("variant", sort=False)[metrics]

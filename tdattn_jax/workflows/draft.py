@@ -16,7 +16,7 @@ from tdattn_jax.runs.run import Run
 
 
 def convert(source: Path, draft: Draft) -> None:
-    """The heuristic's choices go in a column `guess`. `attended` stays blank: nothing is a label."""
+    """The heuristic's choices go in a column `guess`. `attended` stays blank: none is a label."""
     model, labels = Model.of(Run.open(Path("rules"))), {"object"}
     rate = draft.options.fps or model.run.config.data.fps
     for clip in track(media_clips(source, draft.options.text, rate, "flat"), "Drafting"):
@@ -40,7 +40,8 @@ def convert(source: Path, draft: Draft) -> None:
     ]
     (draft.root / "cvat" / "labels.json").write_text(json.dumps(described, indent=1))
     log(
-        "This is a draft: the guesses are a heuristic's, and no frame is labelled until you correct them."
+        "This is a draft: the guesses are a heuristic's, and no frame is labelled "
+        "until you correct them."
     )
 
 

@@ -15,7 +15,8 @@ from tdattn_jax.training.devices import Devices
 
 _MAY_CHANGE = {
     f"train.{name}"
-    for name in ("steps", "epochs", "frames", "passes", "precision", "remat", "log_every", "eval_every", "checkpoint_every")
+    for name in ("steps", "epochs", "frames", "passes", "precision", "remat",
+                 "log_every", "eval_every", "checkpoint_every")
 }  # fmt: skip
 
 
@@ -27,7 +28,7 @@ def for_devices(config: Config, devices: Devices, earlier: Config | None) -> Con
     if clips % count:
         raise UserError(
             f"train.batch_size = {clips} cannot be divided among {count} devices. "
-            f"Use --devices {math.gcd(clips, count)}, or a batch size that is a multiple of {count}."
+            f"Use --devices {math.gcd(clips, count)}, or make the batch a multiple of {count}."
         )
     automatic = "float32" if devices.platform == "cpu" else "bfloat16"
     precision = automatic if train.precision == "auto" else train.precision

@@ -87,7 +87,7 @@ def train(config: Config, folder: DataFolder, path: Path, job: Job, fold: bool =
         trainer.profile = path / "tensorboard" if job.profile else None
         log(
             f"Training steps {latest.step + 1} to {config.train.steps}: {config.train.batch_size} "
-            f"clips of {config.data.clip_length} frames each, on {len(devices)} × {devices.platform}"
+            f"clips of {config.data.clip_length} frames, on {len(devices)} × {devices.platform}"
         )
         slots = devices.share(config.train.batch_size or 0)
         for stage, steps in schedule.stage_steps(problem):

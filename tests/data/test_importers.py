@@ -38,7 +38,8 @@ def frames(pattern, numbers, shape):
 
 VIDEO = "Subject1_rgbd_images_taking_food_051"
 TOBII = (
-    "Recording timestamp\tParticipant name\tPresented Media name\tPresented Media width\tPresented Media height\t"
+    "Recording timestamp\tParticipant name\tPresented Media name\t"
+    "Presented Media width\tPresented Media height\t"
     "Presented Media position X (DACSpx)\tPresented Media position Y (DACSpx)\tEye movement type\t"
     "Gaze event duration\tEye movement type index\tFixation point X\tFixation point Y\n"
 ) + "".join(
@@ -97,9 +98,12 @@ SOURCES = {
     },
     "cvat": frames("kitchen/{}.png", range(5), (100, 200))
     | {
-        "annotations.xml": """<annotations><meta><task><name>kitchen</name></task></meta><track id="0" label="cup">
-        <box frame="0" outside="0" xtl="10" ytl="10" xbr="30" ybr="30"><attribute name="attended">true</attribute></box>
-        <box frame="2" outside="0" xtl="30" ytl="10" xbr="50" ybr="30"><attribute name="attended">false</attribute></box>
+        "annotations.xml": """<annotations><meta><task><name>kitchen</name></task></meta>
+        <track id="0" label="cup">
+        <box frame="0" outside="0" xtl="10" ytl="10" xbr="30" ybr="30">
+        <attribute name="attended">true</attribute></box>
+        <box frame="2" outside="0" xtl="30" ytl="10" xbr="50" ybr="30">
+        <attribute name="attended">false</attribute></box>
         <box frame="3" outside="1" xtl="30" ytl="10" xbr="50" ybr="30"/></track></annotations>"""
     },
     "fixations": {"a.png": (100, 200), "export.tsv": TOBII},
@@ -251,7 +255,8 @@ def test_units_origins_and_screens(tmp_path, table, settings, expected):
 
 
 def test_eyelink_with_answers(tmp_path):
-    report = "RECORDING_SESSION_LABEL\timage\tCURRENT_FIX_START\tCURRENT_FIX_DURATION\tCURRENT_FIX_X\tCURRENT_FIX_Y\n"
+    report = "RECORDING_SESSION_LABEL\timage\tCURRENT_FIX_START\t"
+    report += "CURRENT_FIX_DURATION\tCURRENT_FIX_X\tCURRENT_FIX_Y\n"
     report += "s1\tA.PNG\t7\t200\t20,5\t30\ns2\tA.PNG\t9\t100\t.\t.\ns2\tA.PNG\t200\t100\t40\t50\n"
     root = tree(
         tmp_path / "s",

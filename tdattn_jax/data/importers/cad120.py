@@ -1,4 +1,4 @@
-"""CAD-120 (Koppula et al., IJRR 2013): with the attention labels of Nan et al., or Cornell's own."""
+"""CAD-120 (Koppula et al., IJRR 2013): with the labels of Nan et al., or Cornell's own."""
 
 import csv
 from pathlib import Path

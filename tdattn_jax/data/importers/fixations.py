@@ -82,8 +82,8 @@ def _read(
             headers[role] = found[0]
         elif names and role in required:
             raise UserError(
-                f"{file} has no column '{names[0]}'. Name the one for {role} with --set {role}=COLUMN, "
-                f"or choose a --mapping. {suggestion(names[0], sheet.header)}"
+                f"{file} has no column '{names[0]}'. Name the one for {role} with "
+                f"--set {role}=COLUMN, or choose a --mapping. {suggestion(names[0], sheet.header)}"
             )
     kinds = dict.fromkeys(_NUMBERS, "number") | {"correct": "flag"}
     columns = {r: Column(keyword(h), kinds.get(r, "text"), blanks=True) for r, h in headers.items()}  # type: ignore[arg-type]

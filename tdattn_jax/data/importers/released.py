@@ -59,7 +59,7 @@ class Video:
             self.draft.box(self.name, box, table, frame=frame, label=label, score=float(rest[0]))
 
     def poses(self, folder: Path, places: Mapping[int, int]) -> None:
-        """Of the most prominent person in each frame. OpenPose counts from 0, whatever the frames do."""
+        """Of each frame's most prominent person. OpenPose always counts frames from 0."""
         files = {last_number(file): file for file in folder.glob("*_keypoints.json")}
         late = int(0 in files and 0 not in places)
         for number, file in sorted(files.items()):

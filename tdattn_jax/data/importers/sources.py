@@ -53,14 +53,15 @@ class Stimuli:
                 self._named.setdefault(spelling.casefold(), []).append(entry)
 
     def find(self, *names: str) -> dict[str, Any] | None:
-        """The arguments of `Draft.clip` for the first name that is known, with or without a suffix."""
+        """`Draft.clip`'s arguments for the first known name, with or without a suffix."""
         for name in filter(None, names):
             path = PureWindowsPath(name)
             for spelling in (name, "/".join(path.parts[-2:]), path.name, path.stem):
                 if len(found := self._named.get(spelling.casefold(), [])) > 1:
                     raise UserError(
                         f"'{name}' could be {found[0]['media']} ('{found[0]['name']}') or "
-                        f"{found[1]['media']} ('{found[1]['name']}'). Give --media only the right one."
+                        f"{found[1]['media']} ('{found[1]['name']}'). "
+                        "Give --media only the right one."
                     )
                 if found:
                     return found[0]
