@@ -13,8 +13,8 @@ from tdattn_jax.cli.process import set_up_environment
 
 os.environ["JAX_NUM_CPU_DEVICES"] = "2"
 os.environ["JAX_PLATFORMS"] = "cpu"
-os.environ["XLA_FLAGS"] = "--xla_backend_optimization_level=0"  # Compiling is most of the time.
 set_up_environment()
+os.environ["XLA_FLAGS"] += " --xla_backend_optimization_level=0"  # Compiling is most of the time.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import importlib.metadata
+import importlib.util
 import os
 import platform
 import sys
@@ -10,6 +11,10 @@ import sys
 import platformdirs
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+_CPU_FLAGS = (
+    "--xla_cpu_scheduler_type=CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",
+    "--xla_disable_hlo_passes=cse_barrier_expander",  # It would undo rematerialisation.
+)
 
 
 def restart_with_huge_pages() -> None:
@@ -36,8 +41,10 @@ def set_up_environment() -> None:
         "HF_HUB_DISABLE_TELEMETRY": "1",
         "HF_HUB_DISABLE_PROGRESS_BARS": "1",
     }
-    if importlib.metadata.version("jaxlib").startswith("0.10."):  # An unknown flag would abort.
-        defaults["XLA_FLAGS"] = "--xla_cpu_scheduler_type=CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED"
+    accelerated = any(map(importlib.util.find_spec, ("jax_plugins", "libtpu")))
+    known = importlib.metadata.version("jaxlib").startswith("0.10.")  # An unknown flag aborts.
+    if known and (os.environ.get("JAX_PLATFORMS") == "cpu" or not accelerated):
+        defaults["XLA_FLAGS"] = " ".join(_CPU_FLAGS)
     for name, value in defaults.items():
         os.environ.setdefault(name, value)
 

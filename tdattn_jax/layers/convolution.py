@@ -72,10 +72,10 @@ class TransposedConv(nn.Module):
 def max_pool(x: Float[Array, "n h w c"], size: int, mode: Mode) -> Float[Array, "n h/2 w/2 c"]:
     """Halves the size."""
     x = pad(x, (size - 1) // 2, mode.wrap, -jnp.inf)
-    if mode.portable or (mode.cpu and mode.training):
-        return functools.reduce(
-            lambda a, b: jnp.where(a >= b, a, b), cpu_forms.shifts(x, size, stride=2)
-        )
+    if mode.portable:
+        return functools.reduce(jnp.maximum, cpu_forms.shifts(x, size, stride=2))
+    if mode.cpu and mode.training:
+        return cpu_forms.max_pool(x, size, x.shape)
     return nn.max_pool(x, (size, size), strides=(2, 2))
 
 

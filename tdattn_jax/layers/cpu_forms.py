@@ -44,8 +44,8 @@ def by_slices(x: Array, kernel: Array, stride: int, margins: Margins) -> Array:
     size, _, _, features = kernel.shape
     if features > 1:
         return _patches(x, size, stride, margins) @ kernel.reshape(-1, features)
-    taps = shifts(_padded(x @ kernel.reshape(size**2, -1).T, margins), size, stride)
-    return jnp.stack([tap[..., n : n + 1] for n, tap in enumerate(taps)]).sum(0)
+    products = jnp.split(_padded(x @ kernel.reshape(size**2, -1).T, margins), size**2, -1)
+    return jnp.stack([shifts(y, size, stride)[tap] for tap, y in enumerate(products)]).sum(0)
 
 
 @functools.partial(jax.custom_vjp, nondiff_argnums=(2, 3))
@@ -87,10 +87,39 @@ def transposed(x: Array, kernel: Array) -> Array:
 def _transposed_gradients(kept: tuple[Array, Array], dy: Array) -> tuple[Array, Array]:
     """It is the adjoint of a strided convolution."""
     x, turned = kept[0], kept[1].swapaxes(2, 3)
-    return native(dy, turned, 2, (1, 1)), _kernel_gradient(dy, turned, 2, (1, 1), x).swapaxes(2, 3)
+    both = native(dy, turned, 2, (1, 1)), _kernel_gradient(dy, turned, 2, (1, 1), x).swapaxes(2, 3)
+    return lax.optimization_barrier(both)  # Or the second waits, and holds on to `dy`.
 
 
 transposed.defvjp(lambda *given: (transposed(*given), given), _transposed_gradients)
+
+
+@functools.partial(jax.custom_vjp, nondiff_argnums=(1, 2))
+def max_pool(x: Array, size: int, shape: tuple[int, ...]) -> Array:
+    """With stride 2, of a padded `x` of that `shape`. Only the winners' places are kept."""
+    return _pooled(x, size, shape)[0]
+
+
+def _pooled(x: Array, size: int, _: tuple[int, ...]) -> tuple[Array, Array]:
+    best, *others = shifts(x, size, stride=2)
+    winner = jnp.zeros(best.shape, jnp.int8)
+    for tap, other in enumerate(others, 1):
+        best, winner = jnp.maximum(best, other), jnp.where(other > best, tap, winner)
+    return lax.optimization_barrier((best, winner))
+
+
+def _unpooled(size: int, shape: tuple[int, ...], winner: Array, dy: Array) -> tuple[Array]:
+    """Even and odd rows and columns are summed apart, so that no large map is mostly zeros."""
+    spare, planes = (size - 1) // 2, [jnp.zeros((), dy.dtype)] * 4
+    for tap in range(size**2):
+        (down, row), (across, column) = (divmod(place, 2) for place in divmod(tap, size))
+        margins = (0, 0), (down, spare - down), (across, spare - across), (0, 0)
+        planes[2 * row + column] += jnp.pad(jnp.where(winner == tap, dy, 0), margins)
+    dx = rearrange(planes, "(a b) n h w c -> n (h a) (w b) c", a=2)
+    return (dx[:, : shape[1], : shape[2]],)
+
+
+max_pool.defvjp(_pooled, _unpooled)
 
 
 def _kernel_gradient(x: Array, kernel: Array, stride: int, margins: Margins, dy: Array) -> Array:

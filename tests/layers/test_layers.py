@@ -80,3 +80,12 @@ def test_the_cpu_forms_have_the_native_gradients(kind):
         *(jax.tree.leaves(gradients(cpu)) for cpu in (True, False)), strict=True
     ):
         np.testing.assert_allclose(ours, native, atol=1e-4 * abs(native).max())
+
+
+@pytest.mark.parametrize(("size", "shape"), [(3, (8, 12)), (3, (3, 7)), (2, (8, 12))])
+def test_poolings_gradient_is_pytorchs_even_among_ties(size, shape):
+    x = RNG.integers(3, size=(2, *shape, 4)).astype(np.float32)
+    y, pull_back = jax.vjp(lambda x: max_pool(x, size, Mode(training=True, cpu=True)), x)
+    dy, theirs = RNG.normal(size=y.shape).astype(np.float32), channels_first(x).requires_grad_()
+    functional.max_pool2d(theirs, size, 2, (size - 1) // 2).backward(channels_first(dy))
+    assert_same(pull_back(dy)[0], theirs.grad)
