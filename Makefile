@@ -45,7 +45,7 @@ endif
 	$(BIN)/tdattn predict "$(RUN)" --data "$(DATA)" --limit 3 --out "$(RUN)/predictions"
 
 test: .venv/.dev  ## run the tests; ARGS go to pytest
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: .venv/.dev  ## ruff, mypy and the import rules
 	$(BIN)/ruff check .

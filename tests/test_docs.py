@@ -53,9 +53,9 @@ def test_the_other_commands_are_well_formed(tmp_path):
     for name, *arguments in found:
         given = group.commands[name].make_context(name, arguments).params
         if name == "import":
-            load_mapping(given["mapping"], given["settings"])
+            load_mapping(given["mapping"], given["settings"] or ())
         elif "preset" in given:
-            load_config(given["preset"], given["settings"])
+            load_config(given["preset"], given["settings"] or ())
     for block in blocks("toml"):
         (tmp_path / "c.toml").write_text(block)
         load_config(tmp_path / "c.toml")

@@ -137,11 +137,11 @@ class Sentences:
         return np.stack([self._known[text] for text in array.flat]).reshape(*array.shape, -1)
 
     def learn(self, texts: Iterable[str]) -> None:
-        if new := sorted(set(texts) - self._known.keys()):
-            # A run that was trained on one text, or none, cannot tell texts apart.
-            self._remember(
-                new, self.encoder(new) if self.statistics.reach else np.zeros((len(new), 1))
-            )
+        new = sorted(set(texts) - self._known.keys())
+        if not self.statistics.reach:  # Trained on one text, or none, it cannot tell texts apart.
+            self._known |= dict.fromkeys(new, self._known[""])
+        elif new:
+            self._remember(new, self.encoder(new))
 
     def _remember(self, texts: Sequence[str], raw: Float[np.ndarray, "n d"]) -> None:
         deviation = raw - self._mean

@@ -9,7 +9,7 @@ from tdattn_jax.core.errors import suggestion
 from tdattn_jax.data.cells import keyword
 from tdattn_jax.data.checks import CLIP, FRAME, POINT, LabelTable, check_frames, check_not_shares
 from tdattn_jax.data.clip import located
-from tdattn_jax.data.tables import FLAGS, Column, Table
+from tdattn_jax.data.tables import Column, Table, flag
 
 CORRECT, INCORRECT, ALL = GROUPS = ("correct", "incorrect", "all")
 _CURE = "'tdattn import fixations' converts other units, origins and clocks."
@@ -23,7 +23,7 @@ def stated_accuracy(columns: Mapping[str, str]) -> float:
     if np.isfinite(accuracy):
         return accuracy / 100 if accuracy > 1 or "%" in written else accuracy
     # Most questions outside 20 to 80% are easy ones.
-    return {1.0: 0.5, 0.0: 0.85}.get(FLAGS.get(named.get("balanced", "").lower(), -1), np.nan)
+    return {1.0: 0.5, 0.0: 0.85}.get(flag(named.get("balanced", "")), np.nan)
 
 
 def _check_fixations(table: Table, media: pd.DataFrame) -> None:

@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -18,10 +19,8 @@ from tdattn_jax.data.cells import Sheet, keyword
 _FORMULA_STARTS = tuple("=+-@\t\r")
 _GUARD = r"^'([=+\-@])"
 """The apostrophe that keeps a spreadsheet from running text as a formula."""
-FLAGS = {
-    **dict.fromkeys(("1", "1.0", "1,0", "1.00", "1,00", "true", "yes", "y"), 1.0),
-    **dict.fromkeys(("0", "0.0", "0,0", "0.00", "0,00", "false", "no", "n"), 0.0),
-}
+_FLAG = re.compile(r"(1|true|yes|y)|(0|false|no|n)")
+_ZERO_DECIMALS = re.compile(r"([.,]0+)?(e[+-]?0+)?$")
 _NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".")
 
 
@@ -75,10 +74,16 @@ class Table:
             self.faults.messages.append(f"{self.path}, row {numbers[0]}: {reason}{others}")
 
 
+def flag(written: str) -> float:
+    """1 or 0 for any usual spelling, or else NaN."""
+    found = _FLAG.fullmatch(_ZERO_DECIMALS.sub("", written.lower()))
+    return float(bool(found[1])) if found else np.nan
+
+
 def as_flag(value: object) -> int | None:
-    """1 or 0 for any usual spelling; None for no value."""
+    """None for no value. Raises ValueError for one that is no flag."""
     written = str(value).strip().lower()
-    return None if written in _NO_VALUE else int(FLAGS[written])
+    return None if written in _NO_VALUE else int(flag(written))
 
 
 def read_table(
@@ -157,7 +162,7 @@ def _typed(table: Table, column: Column, separator: str) -> pd.Series:
     name, cells = column.name, table.rows[column.name]
     blank = cells == "" if column.kind == "text" else cells.str.lower().isin(_NO_VALUE)
     if not (column.optional or column.blanks):
-        table.refuse(blank, lambda _: f"{name} is blank. Fill it in, or remove the row.")
+        table.refuse(blank, lambda _: f"{name} has no value. Fill it in, or remove the row.")
     if column.kind == "text":
         table.refuse(
             cells.str.len() > limits.TEXT_CHARACTERS,
@@ -167,10 +172,7 @@ def _typed(table: Table, column: Column, separator: str) -> pd.Series:
             cells, lambda texts: texts.str.normalize("NFC").str.replace(_GUARD, r"\1", regex=True)
         )
     if column.kind == "flag":
-        values, expected = (
-            _by_value(cells, lambda c: c.str.lower().map(FLAGS).astype(float)),
-            "1 or 0",
-        )
+        values, expected = _by_value(cells, lambda c: c.map(flag).astype(float)), "1 or 0"
     else:
         values, expected = _numbers(table, name, separator), "a number"
     if column.kind == "count":

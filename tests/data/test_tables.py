@@ -38,6 +38,7 @@ SAVED = {
     "flags": BOXES.replace(",1\n", ",TRUE\n")
     .replace("null,0", "null,no")
     .replace("NA,0", "NA,0.0"),
+    "exponents": BOXES.replace(",1\n", ",1.000e+00\n").replace("NA,0", "NA,0E+00"),
     "order": HEADER + "".join(BOXES.splitlines(True)[:0:-1]),
     "accents apart": BOXES.replace("é", "e\u0301"),
     "xlsx": workbook(BOXES),
