@@ -5,6 +5,7 @@ than a matrix product, and finds a large map's kernel gradient 2 to 3 times slow
 """
 
 import functools
+import math
 
 import jax
 import jax.numpy as jnp
@@ -12,11 +13,12 @@ from einops import rearrange
 from jax import lax
 from jaxtyping import Array, Float
 
-from tdattn_jax.layers.winograd import winograd
+from tdattn_jax.layers import winograd
 
 Margins = tuple[int, int]
 """Zeros around the rows, and around the columns."""
-_LARGE = 28 * 28
+_LARGE, _CACHED = 28 * 28, 128 * 128
+"""In pixels."""
 
 
 def native(x: Array, kernel: Array, stride: int, margins: Margins) -> Array:
@@ -51,13 +53,8 @@ def by_slices(x: Array, kernel: Array, stride: int, margins: Margins) -> Array:
 @functools.partial(jax.custom_vjp, nondiff_argnums=(2, 3))
 def convolve(x: Array, kernel: Array, stride: int, margins: Margins) -> Array:
     """By Winograd's method where the product outweighs transforming the input and the kernel."""
-    (n, height, width, channels), (size, _, _, features) = x.shape, kernel.shape
-    if (
-        (size, stride) == (3, 1)
-        and min(channels, features) >= 64
-        and n * height * width >= 4 * channels
-    ):
-        return winograd(x, kernel, margins[1])
+    if _wide(kernel, stride) and math.prod(x.shape[:3]) >= 14 * 14:
+        return winograd.convolve(x, kernel, margins)
     return native(x, kernel, stride, margins)
 
 
@@ -65,33 +62,45 @@ def _gradients(
     stride: int, margins: Margins, kept: tuple[Array, Array], dy: Array
 ) -> tuple[Array, Array]:
     x, kernel = kept
-    if stride == 1 and dy.shape[1] * dy.shape[2] >= _LARGE:
+    if stride == 1:
         rows, columns = (len(kernel) - 1 - margin for margin in margins)
         dx = convolve(dy, kernel[::-1, ::-1].swapaxes(2, 3), 1, (rows, columns))
     else:
         (dx,) = jax.vjp(lambda x: native(x, kernel, stride, margins), x)[1](dy)
-    return dx, _kernel_gradient(x, kernel, stride, margins, dy)
+    both = dx, _kernel_gradient(x, kernel, stride, margins, dy)
+    return lax.optimization_barrier(both)  # Or the second waits, and holds on to `dy`.
 
 
 convolve.defvjp(lambda x, kernel, *rest: (convolve(x, kernel, *rest), (x, kernel)), _gradients)
 
 
-@jax.custom_vjp
+def _kernel_gradient(x: Array, kernel: Array, stride: int, margins: Margins, dy: Array) -> Array:
+    """Matrix products, over as many frames at a time as the processor's cache holds."""
+    size, wide, pixels = len(kernel), _wide(kernel, stride), dy.shape[1] * dy.shape[2]
+    if not wide and (pixels < _LARGE or x.shape[-1] < 16):
+        return jax.vjp(lambda kernel: native(x, kernel, stride, margins), kernel)[1](dy)[0]
+
+    def add(total: Array, group: tuple[Array, Array]) -> tuple[Array, None]:
+        if wide:
+            return total + winograd.kernel_gradient(*group, size, margins), None
+        patches = _patches(group[0], size, stride, margins)
+        return total + jnp.einsum("nhwc,nhwf->cf", patches, group[1]).reshape(kernel.shape), None
+
+    most = max(1, _CACHED // pixels) if wide else 1
+    frames = max(count for count in range(1, most + 1) if len(x) % count == 0)
+    groups = tuple(rearrange(z, "(g n) ... -> g n ...", n=frames) for z in (x, dy))
+    return lax.scan(add, jnp.zeros_like(kernel), groups, unroll=frames == len(x))[0]
+
+
+def _wide(kernel: Array, stride: int) -> bool:
+    return stride == 1 and len(kernel) in (2, 3) and min(kernel.shape[2:]) >= 64
+
+
 def transposed(x: Array, kernel: Array) -> Array:
     """4×4 with stride 2. Each 2×2 block of outputs depends on one 2×2 block of inputs."""
     taps = rearrange(kernel, "(i a) (j b) c f -> i j c (a b f)", a=2, b=2)[::-1, ::-1]
-    blocks = native(x, taps, 1, (1, 1))
+    blocks = convolve(x, taps, 1, (1, 1))
     return rearrange(blocks, "n h w (a b f) -> n (h a) (w b) f", a=2, b=2)[:, 1:-1, 1:-1]
-
-
-def _transposed_gradients(kept: tuple[Array, Array], dy: Array) -> tuple[Array, Array]:
-    """It is the adjoint of a strided convolution."""
-    x, turned = kept[0], kept[1].swapaxes(2, 3)
-    both = native(dy, turned, 2, (1, 1)), _kernel_gradient(dy, turned, 2, (1, 1), x).swapaxes(2, 3)
-    return lax.optimization_barrier(both)  # Or the second waits, and holds on to `dy`.
-
-
-transposed.defvjp(lambda *given: (transposed(*given), given), _transposed_gradients)
 
 
 @functools.partial(jax.custom_vjp, nondiff_argnums=(1, 2))
@@ -120,18 +129,6 @@ def _unpooled(size: int, shape: tuple[int, ...], winner: Array, dy: Array) -> tu
 
 
 max_pool.defvjp(_pooled, _unpooled)
-
-
-def _kernel_gradient(x: Array, kernel: Array, stride: int, margins: Margins, dy: Array) -> Array:
-    """For large maps, a matrix product for each frame."""
-    if dy.shape[1] * dy.shape[2] < _LARGE or x.shape[-1] < 16:
-        return jax.vjp(lambda kernel: native(x, kernel, stride, margins), kernel)[1](dy)[0]
-
-    def add(total: Array, frame: tuple[Array, Array]) -> tuple[Array, None]:
-        patches = _patches(frame[0][None], len(kernel), stride, margins)[0]
-        return total + jnp.einsum("hwc,hwf->cf", patches, frame[1]).reshape(kernel.shape), None
-
-    return lax.scan(add, jnp.zeros_like(kernel), (x, dy))[0]
 
 
 def _padded(x: Array, margins: Margins) -> Array:

@@ -1,7 +1,8 @@
-"""A 3×3 convolution in half the multiplications: Winograd's F(4, 3), down the rows.
+"""3×3 and 2×2 convolutions in fewer multiplications: Winograd's F(4, 3) and F(5, 2), down the rows.
 
-Four rows of output come from six of input through six 1×3 convolutions, instead of twelve
-(Lavin and Gray, 2016). Doing the same along the columns costs XLA more in copies than it saves.
+Four rows of a 3×3 convolution come from six of input through six 1×3 convolutions, instead of
+twelve (Lavin and Gray, 2016). Doing the same along the columns costs XLA more in copies than it
+saves.
 """
 
 import functools
@@ -10,6 +11,7 @@ from collections.abc import Sequence
 import jax
 import jax.numpy as jnp
 import numpy as np
+from einops import einsum
 from jax import lax
 from jaxtyping import Array, Float
 
@@ -21,32 +23,53 @@ def _evaluation(terms: int) -> np.ndarray:
     return np.vstack([np.vander(_POINTS, terms, increasing=True), np.eye(terms)[-1]])
 
 
-_KERNEL, _OUTPUT = _evaluation(3), _evaluation(4)
-_INPUT = np.linalg.inv(_evaluation(6)).T.round(12)
+_INTERPOLATION = np.linalg.inv(_evaluation(6)).T.round(12)
 
 
-def _combine(weights: np.ndarray, parts: Sequence[Array]) -> Array:
-    return sum(float(w) * part for w, part in zip(weights, parts, strict=True) if w)  # type: ignore[return-value]
-
-
-@functools.partial(jax.jit, static_argnames="margin")  # Traced once for all layers of one shape.
-def winograd(
-    x: Float[Array, "n h w c"], kernel: Float[Array, "3 3 c f"], margin: int
-) -> Float[Array, "n h W f"]:
-    """Rows are padded by one; columns by `margin`."""
-    n, height, _, _ = x.shape
-    spare = -height % 4
-    x = jnp.pad(x, ((0, 0), (1, 1 + spare), (0, 0), (0, 0)))
-    rows = [x[:, first : first + height + spare : 4] for first in range(6)]
+@functools.partial(jax.jit, static_argnames="margins")  # Traced once for all layers of one shape.
+def convolve(
+    x: Float[Array, "n h w c"], kernel: Float[Array, "k k c f"], margins: tuple[int, int]
+) -> Float[Array, "n H W f"]:
+    size, layout = len(kernel), ("NHWC", "HWIO", "NHWC")
+    tile, height = 7 - size, x.shape[1] + 2 * margins[0] - size + 1
+    inputs = _mix(_INTERPOLATION, _rows(x, 6, tile, height, margins[0]))
+    kernels, padding = _mix(_evaluation(size), list(kernel)), [(0, 0), (margins[1],) * 2]
     y = sum(
-        lax.conv_general_dilated(
-            _combine(_INPUT[point], rows),
-            _combine(_KERNEL[point], list(kernel))[None],
-            (1, 1),
-            [(0, 0), (margin, margin)],
-            dimension_numbers=("NHWC", "HWIO", "NHWC"),
-        )[:, :, None]
-        * _OUTPUT[point, :, None, None].astype(x.dtype)
-        for point in range(6)
+        lax.conv_general_dilated(rows, taps[None], (1, 1), padding, None, None, layout)[:, :, None]
+        * weights[:, None, None].astype(x.dtype)
+        for rows, taps, weights in zip(inputs, kernels, _evaluation(tile), strict=True)
     )
-    return jnp.reshape(y, (n, height + spare, -1, kernel.shape[-1]))[:, :height]
+    return jnp.reshape(y, (len(x), height + -height % tile, -1, kernel.shape[-1]))[:, :height]
+
+
+def kernel_gradient(
+    x: Float[Array, "n h w c"], dy: Float[Array, "n H W f"], size: int, margins: tuple[int, int]
+) -> Float[Array, "size size c f"]:
+    tile, (_, height, width, _) = 7 - size, dy.shape
+    x = jnp.pad(x, ((0, 0), (0, 0), (margins[1],) * 2, (0, 0)))
+    inputs = _mix(_INTERPOLATION, _rows(x, 6, tile, height, margins[0]))
+    outputs = _mix(_evaluation(tile), _rows(dy, tile, tile, height, 0))
+    products = [
+        einsum(
+            jnp.concatenate([rows[:, :, first : first + width] for first in range(size)], -1),
+            changes,
+            "n h w c, n h w f -> c f",
+        )
+        for rows, changes in zip(inputs, outputs, strict=True)
+    ]
+    return jnp.stack(_mix(_evaluation(size).T, products)).reshape(size, size, -1, dy.shape[-1])
+
+
+def _rows(x: Array, count: int, tile: int, height: int, margin: int) -> list[Array]:
+    """The first, second … row of every tile, for tiles that cover `height` rows of output."""
+    spare = -height % tile
+    x = jnp.pad(x, ((0, 0), (margin, margin + spare), (0, 0), (0, 0)))
+    return [x[:, first : first + height + spare - tile + 1 : tile] for first in range(count)]
+
+
+def _mix(matrix: np.ndarray, parts: Sequence[Array]) -> list[Array]:
+    """A matrix product that skips the zeros, and that XLA fuses."""
+    return [
+        functools.reduce(jnp.add, (float(w) * x for w, x in zip(row, parts, strict=True) if w))
+        for row in matrix
+    ]

@@ -35,10 +35,10 @@ def test_every_form_of_convolution_is_pytorchs(form, size, stride, wrap):
     assert_same(y, functional.conv2d(padded, torch.tensor(kernel), None, stride, (margin, 0)))
 
 
-@pytest.mark.parametrize("cpu", [False, True])
-def test_transposed_convolution_and_pooling_are_pytorchs(cpu):
-    x, mode = RNG.normal(size=(2, 6, 8, 5)).astype(np.float32), Mode(training=True, cpu=cpu)
-    y, variables = jax.jit(TransposedConv(3, mode).init_with_output)(jax.random.key(0), x)
+@pytest.mark.parametrize(("cpu", "width"), [(False, 5), (True, 5), (True, 64)])
+def test_transposed_convolution_and_pooling_are_pytorchs(cpu, width):
+    x, mode = RNG.normal(size=(2, 12, 10, width)).astype(np.float32), Mode(training=True, cpu=cpu)
+    y, variables = jax.jit(TransposedConv(16, mode).init_with_output)(jax.random.key(0), x)
     kernel = torch.tensor(np.array(variables["params"]["kernel"]).transpose(2, 3, 0, 1))
     assert_same(y, functional.conv_transpose2d(channels_first(x), kernel, None, 2, 1))
     assert_same(max_pool(x, 3, mode), functional.max_pool2d(channels_first(x), 3, 2, 1))
@@ -67,7 +67,7 @@ def test_the_cpu_forms_have_the_native_gradients(kind):
     def gradients(cpu):
         mode = Mode(training=True, cpu=cpu, wrap=kind == "wrapped")
         layer = (
-            TransposedConv(16, mode)
+            TransposedConv(64, mode)
             if kind == "transposed"
             else Conv(64, 3, mode, 1 + (kind == "strided"))
         )
