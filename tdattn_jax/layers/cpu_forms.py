@@ -80,11 +80,12 @@ def _kernel_gradient(x: Array, kernel: Array, stride: int, margins: Margins, dy:
     if not wide and (pixels < _LARGE or x.shape[-1] < 16):
         return jax.vjp(lambda kernel: native(x, kernel, stride, margins), kernel)[1](dy)[0]
 
-    def add(total: Array, group: tuple[Array, Array]) -> tuple[Array, None]:
+    def add(total: Array, group: tuple[Array, ...]) -> tuple[Array, None]:
+        x, dy = group
         if wide:
-            return total + winograd.kernel_gradient(*group, size, margins), None
-        patches = _patches(group[0], size, stride, margins)
-        return total + jnp.einsum("nhwc,nhwf->cf", patches, group[1]).reshape(kernel.shape), None
+            return total + winograd.kernel_gradient(x, dy, size, margins), None
+        patches = _patches(x, size, stride, margins)
+        return total + jnp.einsum("nhwc,nhwf->cf", patches, dy).reshape(kernel.shape), None
 
     most = max(1, _CACHED // pixels) if wide else 1
     frames = max(count for count in range(1, most + 1) if len(x) % count == 0)
