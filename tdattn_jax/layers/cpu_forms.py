@@ -52,8 +52,9 @@ def by_slices(x: Array, kernel: Array, stride: int, margins: Margins) -> Array:
 
 @functools.partial(jax.custom_vjp, nondiff_argnums=(2, 3))
 def convolve(x: Array, kernel: Array, stride: int, margins: Margins) -> Array:
-    """By Winograd's method where the product outweighs transforming the input and the kernel."""
-    if _wide(kernel, stride) and math.prod(x.shape[:3]) >= 14 * 14:
+    """By Winograd's method where the work outweighs the transforms and a slower start-up."""
+    pixels = math.prod(x.shape[:3])
+    if _wide(kernel, stride) and pixels >= 14 * 14 and pixels * math.prod(kernel.shape[2:]) > 1e8:
         return winograd.convolve(x, kernel, margins)
     return native(x, kernel, stride, margins)
 

@@ -1,8 +1,7 @@
-"""3×3 and 2×2 convolutions in fewer multiplications: Winograd's F(4, 3) and F(5, 2), down the rows.
+"""3×3 and 2×2 convolutions in fewer multiplications, by Winograd's method (Lavin and Gray, 2016).
 
-Four rows of a 3×3 convolution come from six of input through six 1×3 convolutions, instead of
-twelve (Lavin and Gray, 2016). Doing the same along the columns costs XLA more in copies than it
-saves.
+A 6×6 tile of input gives 4×4 outputs of a 3×3 convolution in 36 products instead of 144, and 5×5
+outputs of a 2×2 one instead of 100.
 """
 
 import functools
@@ -11,12 +10,13 @@ from collections.abc import Sequence
 import jax
 import jax.numpy as jnp
 import numpy as np
-from einops import einsum
+from einops import rearrange
 from jax import lax
 from jaxtyping import Array, Float
 
-# Polynomials are evaluated at 0, ±1, ±2 and infinity, multiplied there, and interpolated back.
-_POINTS = np.array([0.0, 1, -1, 2, -2])
+# Polynomials are evaluated here and at infinity, multiplied, and interpolated back. The usual
+# points, ±1 and ±2, make five times the rounding error.
+_POINTS = np.array([0, 0.625, -0.625, 1.5, -1.5])
 
 
 def _evaluation(terms: int) -> np.ndarray:
@@ -30,41 +30,47 @@ _INTERPOLATION = np.linalg.inv(_evaluation(6)).T.round(12)
 def convolve(
     x: Float[Array, "n h w c"], kernel: Float[Array, "k k c f"], margins: tuple[int, int]
 ) -> Float[Array, "n H W f"]:
-    size, layout = len(kernel), ("NHWC", "HWIO", "NHWC")
-    tile, height = 7 - size, x.shape[1] + 2 * margins[0] - size + 1
-    inputs = _mix(_INTERPOLATION, _rows(x, 6, tile, height, margins[0]))
-    kernels, padding = _mix(_evaluation(size), list(kernel)), [(0, 0), (margins[1],) * 2]
-    y = sum(
-        lax.conv_general_dilated(rows, taps[None], (1, 1), padding, None, None, layout)[:, :, None]
-        * weights[:, None, None].astype(x.dtype)
-        for rows, taps, weights in zip(inputs, kernels, _evaluation(tile), strict=True)
-    )
-    return jnp.reshape(y, (len(x), height + -height % tile, -1, kernel.shape[-1]))[:, :height]
+    size = len(kernel)
+    tile, (x, (height, width)) = 7 - size, _padded(x, size, margins)
+    # Without the barriers XLA would transform the rows again for each column.
+    inputs = lax.optimization_barrier(_mix(_INTERPOLATION, _strided(x, 1, 6, tile)))
+    outputs = []
+    for rows, taps in zip(inputs, _mix(_evaluation(size), list(kernel)), strict=True):
+        cells = jnp.stack(_mix(_INTERPOLATION, _strided(rows, 2, 6, tile)))
+        weights = jnp.stack(_mix(_evaluation(size), list(taps)))
+        products = jnp.einsum("pnhwc,pcf->pnhwf", cells, weights)
+        columns = _spread(_evaluation(tile), list(products), 3)
+        outputs.append(lax.optimization_barrier(rearrange(columns, "n h w t f -> n h (w t) f")))
+    y = rearrange(_spread(_evaluation(tile), outputs, 2), "n h t w f -> n (h t) w f")
+    return y[:, :height, :width]
 
 
 def kernel_gradient(
     x: Float[Array, "n h w c"], dy: Float[Array, "n H W f"], size: int, margins: tuple[int, int]
 ) -> Float[Array, "size size c f"]:
-    tile, (_, height, width, _) = 7 - size, dy.shape
-    x = jnp.pad(x, ((0, 0), (0, 0), (margins[1],) * 2, (0, 0)))
-    inputs = _mix(_INTERPOLATION, _rows(x, 6, tile, height, margins[0]))
-    outputs = _mix(_evaluation(tile), _rows(dy, tile, tile, height, 0))
-    products = [
-        einsum(
-            jnp.concatenate([rows[:, :, first : first + width] for first in range(size)], -1),
-            changes,
-            "n h w c, n h w f -> c f",
-        )
-        for rows, changes in zip(inputs, outputs, strict=True)
-    ]
-    return jnp.stack(_mix(_evaluation(size).T, products)).reshape(size, size, -1, dy.shape[-1])
+    """Only the rows are transformed: here the columns would cost more in copies than they save."""
+    tile, (x, (height, width)) = 7 - size, _padded(x, size, margins)
+    dy = jnp.pad(dy, ((0, 0), (0, -height % tile), (0, 0), (0, 0)))
+    inputs = _mix(_INTERPOLATION, _strided(x, 1, 6, tile))
+    changes = _mix(_evaluation(tile), _strided(dy, 1, tile, tile))
+    products = []
+    for rows, change in zip(inputs, changes, strict=True):
+        patches = jnp.concatenate([rows[:, :, first : first + width] for first in range(size)], -1)
+        products.append(jnp.einsum("nhwc,nhwf->cf", patches, change))
+    return rearrange(_mix(_evaluation(size).T, products), "i (j c) f -> i j c f", j=size)
 
 
-def _rows(x: Array, count: int, tile: int, height: int, margin: int) -> list[Array]:
-    """The first, second … row of every tile, for tiles that cover `height` rows of output."""
-    spare = -height % tile
-    x = jnp.pad(x, ((0, 0), (margin, margin + spare), (0, 0), (0, 0)))
-    return [x[:, first : first + height + spare - tile + 1 : tile] for first in range(count)]
+def _padded(x: Array, size: int, margins: tuple[int, int]) -> tuple[Array, list[int]]:
+    """To whole tiles. Also the height and the width of the convolution's output."""
+    sides = [n + 2 * margin - size + 1 for n, margin in zip(x.shape[1:3], margins, strict=True)]
+    zeros = [(m, m + -side % (7 - size)) for side, m in zip(sides, margins, strict=True)]
+    return jnp.pad(x, [(0, 0), *zeros, (0, 0)]), sides
+
+
+def _strided(x: Array, axis: int, count: int, tile: int) -> list[Array]:
+    """The first, second … place of every tile, where a tile has `count` of them."""
+    span = x.shape[axis] - count + 1
+    return [lax.slice_in_dim(x, first, first + span, tile, axis) for first in range(count)]
 
 
 def _mix(matrix: np.ndarray, parts: Sequence[Array]) -> list[Array]:
@@ -73,3 +79,11 @@ def _mix(matrix: np.ndarray, parts: Sequence[Array]) -> list[Array]:
         functools.reduce(jnp.add, (float(w) * x for w, x in zip(row, parts, strict=True) if w))
         for row in matrix
     ]
+
+
+def _spread(matrix: np.ndarray, parts: Sequence[Array], axis: int) -> Array:
+    """The transposed matrix's product, along a new `axis`."""
+    weights = matrix.astype(parts[0].dtype).reshape(len(parts), -1, *[1] * (parts[0].ndim - axis))
+    return functools.reduce(
+        jnp.add, (jnp.expand_dims(x, axis) * w for x, w in zip(parts, weights, strict=True))
+    )

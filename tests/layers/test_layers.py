@@ -25,7 +25,9 @@ def assert_same(ours, theirs):
     [("native", 7, 2), ("slices", 3, 1), ("slices", 1, 2), ("winograd", 3, 1)],
 )
 def test_every_form_of_convolution_is_pytorchs(form, size, stride, wrap):
-    x = RNG.normal(size=(2, 14, 12, 64)).astype(np.float32)
+    x = RNG.normal(size=(2, *((114, 111) if form == "winograd" else (14, 12)), 64)).astype(
+        np.float32
+    )
     conv = Conv(64, size, Mode(cpu=form != "native", wrap=wrap), stride, in_loop=form == "slices")
     y, variables = jax.jit(conv.init_with_output)(jax.random.key(0), x)
     margin, kernel = size // 2, np.array(variables["params"]["kernel"]).transpose(3, 2, 0, 1)
@@ -35,10 +37,10 @@ def test_every_form_of_convolution_is_pytorchs(form, size, stride, wrap):
     assert_same(y, functional.conv2d(padded, torch.tensor(kernel), None, stride, (margin, 0)))
 
 
-@pytest.mark.parametrize(("cpu", "width"), [(False, 5), (True, 5), (True, 64)])
+@pytest.mark.parametrize(("cpu", "width"), [(False, 5), (True, 5), (True, 512)])
 def test_transposed_convolution_and_pooling_are_pytorchs(cpu, width):
-    x, mode = RNG.normal(size=(2, 12, 10, width)).astype(np.float32), Mode(training=True, cpu=cpu)
-    y, variables = jax.jit(TransposedConv(16, mode).init_with_output)(jax.random.key(0), x)
+    x, mode = RNG.normal(size=(2, 16, 13, width)).astype(np.float32), Mode(training=True, cpu=cpu)
+    y, variables = jax.jit(TransposedConv(width // 4, mode).init_with_output)(jax.random.key(0), x)
     kernel = torch.tensor(np.array(variables["params"]["kernel"]).transpose(2, 3, 0, 1))
     assert_same(y, functional.conv_transpose2d(channels_first(x), kernel, None, 2, 1))
     assert_same(max_pool(x, 3, mode), functional.max_pool2d(channels_first(x), 3, 2, 1))
@@ -62,7 +64,7 @@ def test_memory_is_causal_carries_its_state_and_resets(kind):
 
 @pytest.mark.parametrize("kind", ["plain", "wrapped", "strided", "transposed"])
 def test_the_cpu_forms_have_the_native_gradients(kind):
-    x = RNG.normal(size=(2, 56, 60, 64)).astype(np.float32)
+    x = RNG.normal(size=(8, 58, 55, 64)).astype(np.float32)
 
     def gradients(cpu):
         mode = Mode(training=True, cpu=cpu, wrap=kind == "wrapped")
