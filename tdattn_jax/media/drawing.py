@@ -54,8 +54,9 @@ class Canvas:
     def box(self, box: Point, colour: Colour, label: str = "", weight: int = 1) -> None:
         corner, opposite = self._at(box[:2]), self._at(box[2:])
         cv2.rectangle(self.pixels, corner, opposite, colour, weight * self._stroke)
-        if label:
-            self._tag(label, corner[0], corner[1] - round(1.4 * self._font_size), INK, colour)
+        if label:  # The top line is the caption's.
+            line = round(1.4 * self._font_size)
+            self._tag(label, corner[0], max(line, corner[1] - line), INK, colour)
 
     def skeleton(self, pose: Float[np.ndarray, "joints 3"], colour: Colour) -> None:
         for start, end in pose[LIMBS]:

@@ -20,6 +20,12 @@ class Appearance:
         self._patch = _cut(rgb, box, _CELLS, _CELLS).astype(np.float32)
         self.lost = False
 
+    def is_gone(self, rgb: UInt8[np.ndarray, "h w 3"], box: Box) -> bool:
+        """Whether `box` now shows a bare surface, as when its object has been carried away."""
+        now = _cut(rgb, box, _CELLS, _CELLS)
+        bare = _contrast(now) < _contrast(self._patch) / 3
+        return bare and np.sqrt(np.square(now - self._patch).mean()) > _SAME
+
     def find(self, rgb: UInt8[np.ndarray, "h w 3"], expected: Box) -> Box:
         """The most alike place near `expected`; `expected` itself if the object is `lost`."""
         error = np.sqrt(np.square(_cut(rgb, expected, _CELLS, _CELLS) - self._patch).mean())
@@ -40,8 +46,12 @@ class Appearance:
         # A far place must be clearly better, or a hidden object would jump to its neighbour.
         costs = errors + 4 * np.linalg.norm((corners - expected[:2]) / size, axis=-1)
         best = np.unravel_index(costs.argmin(), costs.shape)
-        self.lost = errors[best] > min(_ALIKE, 1.1 * self._patch.std((0, 1)).mean() + _SAME)
+        self.lost = errors[best] > min(_ALIKE, 1.1 * _contrast(self._patch) + _SAME)
         return expected if self.lost else np.concatenate([corners[best], corners[best] + size])
+
+
+def _contrast(patch: np.ndarray) -> float:
+    return float(patch.std((0, 1)).mean())
 
 
 def _cut(rgb: np.ndarray, box: Box, height: int, width: int) -> np.ndarray:

@@ -56,7 +56,14 @@ class ObjectTracker:
                 self._pending = self._worker.submit(self._look, frame.rgb.copy())
             else:
                 self._merge(*self._look(frame.rgb), frame)
-        return self._objects
+        pairs = enumerate(zip(self._objects.identities, self._objects.boxes, strict=True))
+        return self._objects.take(
+            [
+                n
+                for n, (name, box) in pairs
+                if not self._looks[name].is_gone(frame.rgb, box / frame.scale)
+            ]
+        )
 
     def _look(self, rgb: np.ndarray) -> tuple[Candidates, list[Appearance]]:
         found = self._detect(rgb)

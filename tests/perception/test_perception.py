@@ -49,6 +49,18 @@ def test_the_flow_carries_a_box_and_it_keeps_its_identity():
         assert found.identities == ("#1",)
 
 
+def test_no_box_stays_on_the_bare_wall_where_an_object_was():
+    wall = np.full((224, 224, 3), 128, np.uint8)
+    shown, still = wall.copy(), np.zeros((224, 224, 2), np.float32)
+    shown[80:140, 20:50] = 40
+    tracker = ObjectTracker(lambda _: Candidates(square_at(0), ("box",), (1,), ("",)), 9, False)
+    found = [
+        tracker(Frame(index, index / 10, lambda rgb=rgb: rgb), rgb, still).identities
+        for index, rgb in enumerate([shown, wall, shown])
+    ]
+    assert found == [("#1",), (), ("#1",)]
+
+
 def test_a_late_detection_holds_up_no_frame_and_catches_up():
     go = threading.Event()
     tracker = ObjectTracker(
