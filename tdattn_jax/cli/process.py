@@ -1,16 +1,15 @@
 """Settings for a process that is ours alone. Importing the package changes none of them."""
 
-import ctypes
 import gc
 import importlib.metadata
 import importlib.util
 import os
-import platform
 import sys
 
 import platformdirs
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+from tdattn_jax.core.heap import keep_heap
+
 _CPU_FLAGS = (
     "--xla_cpu_scheduler_type=CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",
     "--xla_disable_hlo_passes=cse_barrier_expander",  # It would undo rematerialisation.
@@ -47,16 +46,3 @@ def set_up_environment() -> None:
         defaults["XLA_FLAGS"] = " ".join(_CPU_FLAGS)
     for name, value in defaults.items():
         os.environ.setdefault(name, value)
-
-
-def keep_heap() -> None:
-    """Stops glibc from returning freed memory, which every step would then fault in again.
-
-    Blocks of over 1 GiB still go back: a hole of that size is soon split, and never fits again.
-    """
-    if platform.libc_ver()[0] == "glibc":
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_TRIM_THRESHOLD, -1)
-        mallopt(_M_ARENA_MAX, 1)
-        for size in (2**25, 2**30):  # Older versions refuse the second.
-            mallopt(_M_MMAP_THRESHOLD, size)

@@ -65,7 +65,10 @@ def _gradients(
     x, kernel = kept
     if stride == 1:
         rows, columns = (len(kernel) - 1 - margin for margin in margins)
-        dx = convolve(dy, kernel[::-1, ::-1].swapaxes(2, 3), 1, (rows, columns))
+        turned = kernel[::-1, ::-1].swapaxes(2, 3)
+        # Flat, it must be copied into its new order once, and is not gathered at every use.
+        turned = lax.optimization_barrier(turned.ravel()).reshape(turned.shape)
+        dx = convolve(dy, turned, 1, (rows, columns))
     else:
         (dx,) = jax.vjp(lambda x: native(x, kernel, stride, margins), x)[1](dy)
     both = dx, _kernel_gradient(x, kernel, stride, margins, dy)

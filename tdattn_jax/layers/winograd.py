@@ -26,38 +26,42 @@ def _evaluation(terms: int) -> np.ndarray:
 _INTERPOLATION = np.linalg.inv(_evaluation(6)).T.round(12)
 
 
-@functools.partial(jax.jit, static_argnames="margins")  # Traced once for all layers of one shape.
+@functools.partial(jax.jit, static_argnums=2)  # Traced once for all layers of one shape.
 def convolve(
     x: Float[Array, "n h w c"], kernel: Float[Array, "k k c f"], margins: tuple[int, int]
 ) -> Float[Array, "n H W f"]:
     size = len(kernel)
     tile, (x, (height, width)) = 7 - size, _padded(x, size, margins)
-    # Without the barriers XLA would transform the rows again for each column.
-    inputs = lax.optimization_barrier(_mix(_INTERPOLATION, _strided(x, 1, 6, tile)))
-    outputs = []
-    for rows, taps in zip(inputs, _mix(_evaluation(size), list(kernel)), strict=True):
-        cells = jnp.stack(_mix(_INTERPOLATION, _strided(rows, 2, 6, tile)))
+    inputs, rows = _transformed(x, _INTERPOLATION, tile), []
+    for cells, taps in zip(inputs, _mix(_evaluation(size), list(kernel)), strict=True):
         weights = jnp.stack(_mix(_evaluation(size), list(taps)))
         products = jnp.einsum("pnhwc,pcf->pnhwf", cells, weights)
         columns = _spread(_evaluation(tile), list(products), 3)
-        outputs.append(lax.optimization_barrier(rearrange(columns, "n h w t f -> n h (w t) f")))
-    y = rearrange(_spread(_evaluation(tile), outputs, 2), "n h t w f -> n (h t) w f")
+        rows.append(lax.optimization_barrier(rearrange(columns, "n h w t f -> n h (w t) f")))
+    y = rearrange(_spread(_evaluation(tile), rows, 2), "n h t w f -> n (h t) w f")
     return y[:, :height, :width]
 
 
+@functools.partial(jax.jit, static_argnums=(2, 3))
 def kernel_gradient(
     x: Float[Array, "n h w c"], dy: Float[Array, "n H W f"], size: int, margins: tuple[int, int]
 ) -> Float[Array, "size size c f"]:
-    """Only the rows are transformed: here the columns would cost more in copies than they save."""
-    tile, (x, (height, width)) = 7 - size, _padded(x, size, margins)
-    dy = jnp.pad(dy, ((0, 0), (0, -height % tile), (0, 0), (0, 0)))
-    inputs = _mix(_INTERPOLATION, _strided(x, 1, 6, tile))
-    changes = _mix(_evaluation(tile), _strided(dy, 1, tile, tile))
-    products = []
-    for rows, change in zip(inputs, changes, strict=True):
-        patches = jnp.concatenate([rows[:, :, first : first + width] for first in range(size)], -1)
-        products.append(jnp.einsum("nhwc,nhwf->cf", patches, change))
-    return rearrange(_mix(_evaluation(size).T, products), "i (j c) f -> i j c f", j=size)
+    tile, back, (x, (height, width)) = 7 - size, _evaluation(size).T, _padded(x, size, margins)
+    dy = jnp.pad(dy, ((0, 0), (0, -height % tile), (0, -width % tile), (0, 0)))
+    inputs, changes = (
+        _transformed(x, _INTERPOLATION, tile),
+        _transformed(dy, _evaluation(tile), tile),
+    )
+    products = (jnp.einsum("pnhwc,pnhwf->pcf", *pair) for pair in zip(inputs, changes, strict=True))
+    return jnp.stack(_mix(back, [jnp.stack(_mix(back, list(row))) for row in products]))
+
+
+def _transformed(x: Array, matrix: np.ndarray, tile: int) -> list[Float[Array, "6 n h w c"]]:
+    """Every tile at the six points down its rows, and at the six along its columns."""
+    count = matrix.shape[1]
+    # Without the barrier XLA would transform the rows again for each column.
+    rows = lax.optimization_barrier(_mix(matrix, _strided(x, 1, count, tile)))
+    return [jnp.stack(_mix(matrix, _strided(row, 2, count, tile))) for row in rows]
 
 
 def _padded(x: Array, size: int, margins: tuple[int, int]) -> tuple[Array, list[int]]:

@@ -13,6 +13,7 @@ import numpy as np
 
 from tdattn_jax.configs.loading import updated
 from tdattn_jax.core.errors import Stopped, UserError
+from tdattn_jax.core.heap import trim_heap
 from tdattn_jax.core.terminal import console, log, progress_bar
 from tdattn_jax.core.threads import ahead
 from tdattn_jax.core.types import Arrays, Tree
@@ -73,6 +74,8 @@ class Trainer:
                 stop = np.full(len(self.devices.local), self.stop.is_set())
                 # Reading the step before, not this one, keeps an accelerator's queue full.
                 before, (state, (losses, status)) = status, step(state, batch | {"stop": stop})
+                if done == latest.step + 1:  # After compiling, and after each checkpoint.
+                    trim_heap()
                 self._trace(done - start.step, state, done == steps.stop)
                 last, stopping = done == steps.stop, bool(before["stop"])
                 validating = last or bool(config.eval_every and done % config.eval_every == 0)
