@@ -65,10 +65,7 @@ def _gradients(
     x, kernel = kept
     if stride == 1:
         rows, columns = (len(kernel) - 1 - margin for margin in margins)
-        turned = kernel[::-1, ::-1].swapaxes(2, 3)
-        # Flat, it must be copied into its new order once, and is not gathered at every use.
-        turned = lax.optimization_barrier(turned.ravel()).reshape(turned.shape)
-        dx = convolve(dy, turned, 1, (rows, columns))
+        dx = convolve(dy, _copied(kernel[::-1, ::-1].swapaxes(2, 3)), 1, (rows, columns))
     else:
         (dx,) = jax.vjp(lambda x: native(x, kernel, stride, margins), x)[1](dy)
     both = dx, _kernel_gradient(x, kernel, stride, margins, dy)
@@ -104,8 +101,13 @@ def _wide(kernel: Array, stride: int) -> bool:
 def transposed(x: Array, kernel: Array) -> Array:
     """4×4 with stride 2. Each 2×2 block of outputs depends on one 2×2 block of inputs."""
     taps = rearrange(kernel, "(i a) (j b) c f -> i j c (a b f)", a=2, b=2)[::-1, ::-1]
-    blocks = convolve(x, taps, 1, (1, 1))
-    return rearrange(blocks, "n h w (a b f) -> n (h a) (w b) f", a=2, b=2)[:, 1:-1, 1:-1]
+    blocks = convolve(x, _copied(taps), 1, (1, 1))
+    return _copied(rearrange(blocks, "n h w (a b f) -> n (h a) (w b) f", a=2, b=2)[:, 1:-1, 1:-1])
+
+
+def _copied(x: Array) -> Array:
+    """Laid out once in its new order, instead of gathered at every use. Flat, it has only one."""
+    return lax.optimization_barrier(x.ravel()).reshape(x.shape)
 
 
 @functools.partial(jax.custom_vjp, nondiff_argnums=(1, 2))
