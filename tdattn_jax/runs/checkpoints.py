@@ -23,7 +23,8 @@ from tdattn_jax.core.terminal import log
 from tdattn_jax.core.types import Tree
 
 _LATEST = 2
-logging.getLogger("absl").setLevel(logging.CRITICAL)
+# Orbax also logs each error that it raises. A level would not last: TensorFlow's import sets it.
+logging.getLogger("absl").addFilter(lambda record: record.levelno >= logging.CRITICAL)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import closing
 from dataclasses import replace
 
 import jax
@@ -16,9 +17,10 @@ import pytest
 from tdattn_jax.configs.loading import PRESETS, load_config, updated
 from tdattn_jax.core.errors import UserError
 from tdattn_jax.core.types import Kind
+from tdattn_jax.input_pipeline.quiet import tf
 from tdattn_jax.runs import checkpoints
 from tdattn_jax.runs.checkpoints import Checkpoint, Checkpoints
-from tdattn_jax.runs.logs import read_log
+from tdattn_jax.runs.logs import Log, read_log
 from tdattn_jax.runs.problems import PROBLEMS
 from tdattn_jax.runs.run import Run
 from tdattn_jax.runs.transfer import transferred
@@ -145,6 +147,16 @@ def test_a_full_disk_costs_no_earlier_checkpoint(tmp_path, monkeypatch):
     with pytest.raises(UserError, match="disk is full"):
         store.close()
     assert (store.best().variables["w"][0], store.latest().step) == (2, 5)
+
+
+def test_tensorflow_reads_the_curves(tmp_path):
+    with closing(Log(tmp_path, 4)) as curves:
+        curves.write(5, {"loss": 0.25, "val/all/cc": 0.5, "missing": None})
+    (file,) = (tmp_path / "tensorboard").iterdir()
+    _, restart, event = tf.compat.v1.train.summary_iterator(str(file))
+    assert (restart.step, restart.session_log.status) == (5, restart.session_log.START)
+    found = {value.tag: value.simple_value for value in event.summary.value}
+    assert (event.step, found) == (5, {"loss": 0.25, "val/all/cc": 0.5})
 
 
 def blank(problem, clips, text_size):
