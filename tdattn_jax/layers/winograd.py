@@ -15,7 +15,7 @@ from jax import lax
 from jaxtyping import Array, Float
 
 # Polynomials are evaluated here and at infinity, multiplied, and interpolated back. The usual
-# points, ±1 and ±2, make five times the rounding error.
+# points, ±1 and ±2, make 3 to 5 times the rounding error.
 _POINTS = np.array([0, 0.625, -0.625, 1.5, -1.5])
 
 

@@ -55,7 +55,7 @@ class Canvas:
         corner, opposite = self._at(box[:2]), self._at(box[2:])
         cv2.rectangle(self.pixels, corner, opposite, colour, weight * self._stroke)
         if label:  # The top line is the caption's.
-            line = round(1.4 * self._font_size)
+            line = self._line_height
             self._tag(label, corner[0], max(line, corner[1] - line), INK, colour)
 
     def skeleton(self, pose: Float[np.ndarray, "joints 3"], colour: Colour) -> None:
@@ -66,6 +66,10 @@ class Canvas:
     def caption(self, text: str, bottom: bool = False) -> None:
         if text:
             self._tag(text, 0, len(self.pixels) if bottom else 0, WHITE, INK)
+
+    @property
+    def _line_height(self) -> int:
+        return round(1.4 * self._font_size)
 
     def _at(self, point: Point) -> tuple[int, int]:
         x, y = np.clip(point, -4, 4) * self.pixels.shape[1::-1]
@@ -81,7 +85,7 @@ class Canvas:
 
         while width() > columns and len(text) > 2:
             text = text[: min(len(text) - 2, len(text) * columns // width())] + "…"
-        height = round(1.4 * size)
+        height = self._line_height
         x, y = max(0, min(x, columns - width())), max(0, min(y, rows - height))
         cv2.rectangle(self.pixels, (x, y), (x + width(), y + height), ground, -1)
         write(self.pixels, text, x + size // 4, y + size + 1, colour, size)

@@ -24,13 +24,12 @@ class Appearance:
         """Whether `box` now shows a bare surface, as when its object has been carried away."""
         now = _cut(rgb, box, _CELLS, _CELLS)
         bare = _contrast(now) < _contrast(self._patch) / 3
-        return bare and np.sqrt(np.square(now - self._patch).mean()) > _SAME
+        return bare and self._error(now) > _SAME
 
     def find(self, rgb: UInt8[np.ndarray, "h w 3"], expected: Box) -> Box:
         """The most alike place near `expected`; `expected` itself if the object is `lost`."""
-        error = np.sqrt(np.square(_cut(rgb, expected, _CELLS, _CELLS) - self._patch).mean())
         self.lost = False
-        if error < _SAME:
+        if self._error(_cut(rgb, expected, _CELLS, _CELLS)) < _SAME:
             return expected
         size = expected[2:] - expected[:2]
         start, end = (
@@ -48,6 +47,9 @@ class Appearance:
         best = np.unravel_index(costs.argmin(), costs.shape)
         self.lost = errors[best] > min(_ALIKE, 1.1 * _contrast(self._patch) + _SAME)
         return expected if self.lost else np.concatenate([corners[best], corners[best] + size])
+
+    def _error(self, patch: np.ndarray) -> float:
+        return float(np.sqrt(np.square(patch - self._patch).mean()))
 
 
 def _contrast(patch: np.ndarray) -> float:

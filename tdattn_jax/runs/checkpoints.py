@@ -23,7 +23,7 @@ from tdattn_jax.core.terminal import log
 from tdattn_jax.core.types import Tree
 
 _LATEST = 2
-# Orbax also logs each error that it raises. A level would not last: TensorFlow's import sets it.
+# Orbax also logs each error that it raises. A level set here would not last into training.
 logging.getLogger("absl").addFilter(lambda record: record.levelno >= logging.CRITICAL)
 
 
