@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, ClassVar, Protocol, Self
 
 import flax.linen as nn
-import jax
 import numpy as np
 import pandas as pd
 
@@ -22,6 +21,7 @@ from tdattn_jax.core.types import Arrays, Field, Kind, Tree
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.layers.mode import Mode
+from tdattn_jax.layers.traces import variable_shapes
 from tdattn_jax.media.frames import Frame
 
 Thresholds = Mapping[str, float]
@@ -92,7 +92,7 @@ class Problem(ABC):
     config: Any
     facts: Mapping[str, Any]
     """What `fit` learnt from the training tables, as JSON."""
-    encoder: SentenceEncoder | None = None
+    encoder: SentenceEncoder | None = field(default=None, repr=False)
     """A run's own. With it, `tracks` also gives what the baselines of an evaluation need."""
 
     headline: ClassVar[str]
@@ -152,8 +152,7 @@ class Problem(ABC):
     # Learning
 
     def variable_shapes(self, text_size: int) -> Tree:
-        batch = self.blank_batch(text_size, 1, 1)
-        return jax.eval_shape(lambda: self.network(Mode()).init(jax.random.key(0), batch))
+        return variable_shapes(self.network(Mode()), self.blank_batch(text_size, 1, 1))
 
     @abstractmethod
     def network(self, mode: Mode) -> nn.Module:

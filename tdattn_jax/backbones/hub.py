@@ -3,11 +3,12 @@
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
+import jax
 import numpy as np
 from flax import traverse_util
-from safetensors import SafetensorError
-from safetensors.numpy import load_file
+from safetensors import SafetensorError, safe_open
 
 from tdattn_jax.core.errors import UserError
 from tdattn_jax.core.terminal import log
@@ -44,9 +45,11 @@ def model_folder(name: str, option: str, revision: str | None = None) -> Path:
         ) from None
 
 
-def read_tensors(folder: Path) -> dict[str, np.ndarray]:
+def open_tensors(folder: Path) -> dict[str, Any]:
+    """Each is read when it is sliced: fresh memory for all of them costs more than the reading."""
     try:
-        return load_file(folder / WEIGHTS)
+        file = safe_open(folder / WEIGHTS, "numpy")
+        return {name: file.get_slice(name) for name in file.offset_keys()}
     except (OSError, SafetensorError) as error:
         raise UserError(
             f"{folder / WEIGHTS} cannot be read ({error}). Download the model again."
@@ -55,11 +58,11 @@ def read_tensors(folder: Path) -> dict[str, np.ndarray]:
 
 def from_torch(
     template: Tree,
-    tensors: Mapping[str, np.ndarray],
+    tensors: Mapping[str, Any],
     dropped: str,
     rename: Callable[[str], str] = str,
 ) -> Tree:
-    """Variables shaped like `template`, filled from PyTorch tensors.
+    """Variables shaped like `template`, on the device, filled from PyTorch tensors.
 
     A variable's path, joined by dots and passed through `rename`, is its tensor's name. Loading is
     strict: every variable is filled, and every tensor is used or matches the pattern `dropped`.
@@ -69,7 +72,7 @@ def from_torch(
         name = rename(".".join([*path[1:-1], _TORCH_NAMES.get(path[-1], path[-1])]))
         if name not in unused:
             raise UserError(f"The weights lack the tensor {name}. Name a model of the right kind.")
-        tensor = unused.pop(name)
+        tensor = unused.pop(name)[:]
         if path[-1] == "kernel":  # PyTorch's kernels are [out, in, ...]; Flax's [..., in, out].
             tensor = np.moveaxis(tensor, (0, 1), (-1, -2))
         if tensor.shape != wanted.shape:
@@ -77,7 +80,7 @@ def from_torch(
                 f"The tensor {name} has shape {tensor.shape}, not {wanted.shape}. "
                 "Name a model of the right kind."
             )
-        filled[path] = np.asarray(tensor, np.float32, order="C")
+        filled[path] = jax.device_put(tensor.astype(np.float32, copy=False)).block_until_ready()
     for name in unused:
         if not re.search(dropped, name):
             raise UserError(f"The tensor {name} has no place here. Name a model of the right kind.")

@@ -1,13 +1,14 @@
 """What all ImageNet backbones share: their input scaling, their weights and their freezing."""
 
 import re
+from typing import Any
 
 import flax.linen as nn
 import numpy as np
 from jaxtyping import Array, Float, UInt8
 
 from tdattn_jax.backbones.dinov2 import DinoV2
-from tdattn_jax.backbones.hub import from_torch, model_folder, read_tensors
+from tdattn_jax.backbones.hub import from_torch, model_folder, open_tensors
 from tdattn_jax.backbones.resnet import ResNet
 from tdattn_jax.backbones.vgg import Vgg16
 from tdattn_jax.configs.schema import ModelConfig
@@ -57,7 +58,7 @@ def with_pretrained(variables: Tree, config: ModelConfig, option: str) -> Tree:
         return variables
     imagenet = config.backbone_weights == "imagenet"
     source = _HUB[config.backbone] if imagenet else config.backbone_weights
-    tensors = read_tensors(model_folder(source, option))
+    tensors = open_tensors(model_folder(source, option))
 
     def visit(collections: Tree, name: str) -> Tree:
         if name.startswith(PREFIX):
@@ -73,11 +74,11 @@ def with_pretrained(variables: Tree, config: ModelConfig, option: str) -> Tree:
     return visit(variables, "")
 
 
-def _load(template: Tree, tensors: dict[str, np.ndarray]) -> Tree:
+def _load(template: Tree, tensors: dict[str, Any]) -> Tree:
     stem = template["params"].get("conv1", {}).get("kernel")
     if stem is not None and stem.shape[2] != 3 and "conv1.weight" in tensors:
         # A pose or flow stem starts as the mean of the colours.
-        mean = tensors["conv1.weight"].mean(1, keepdims=True)
+        mean = tensors["conv1.weight"][:].mean(1, keepdims=True)
         tensors = tensors | {"conv1.weight": mean.repeat(stem.shape[2], 1)}
     dropped = r"^(fc|head|pre_logits|classifier|layer4)\.|num_batches_tracked|mask_token"
     return from_torch(template, tensors, dropped, lambda name: re.sub(r"^stage\d\.", "", name))

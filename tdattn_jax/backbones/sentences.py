@@ -13,11 +13,12 @@ from jaxtyping import Float
 from pydantic import BaseModel
 
 from tdattn_jax.backbones.bert import Bert, BertConfig
-from tdattn_jax.backbones.hub import from_torch, model_folder, read_tensors
+from tdattn_jax.backbones.hub import from_torch, model_folder, open_tensors
 from tdattn_jax.core import limits
 from tdattn_jax.core.errors import UserError
 from tdattn_jax.core.text_files import read_text
 from tdattn_jax.core.types import Tree
+from tdattn_jax.layers.traces import remembered, variable_shapes
 
 _BATCH = 8
 _SHORTEST_PADDING = 32
@@ -63,7 +64,7 @@ class SentenceEncoder:
             tokens, mask = np.zeros((_BATCH, length), np.int32), np.zeros((_BATCH, length), bool)
             for row, ids in enumerate(batch):
                 tokens[row, : len(ids)], mask[row, : len(ids)] = ids, True
-            pooled = _mean_of_tokens(self.config, self._variables, tokens, mask)
+            pooled = self._pool(self._variables, tokens, mask)
             vectors[start : start + _BATCH] = np.asarray(pooled)[: len(batch)]
         return vectors
 
@@ -83,13 +84,16 @@ class SentenceEncoder:
             name = re.sub(r"\.gamma$", ".weight", re.sub(r"\.beta$", ".bias", name))
             return name.removeprefix("bert.")
 
-        tensors = {modern(name): tensor for name, tensor in read_tensors(self.folder).items()}
+        tensors = {modern(name): tensor for name, tensor in open_tensors(self.folder).items()}
         example = np.zeros((1, 1), np.int32), np.ones((1, 1), bool)
-        template = jax.eval_shape(lambda: Bert(self.config).init(jax.random.key(0), *example))
-        return jax.device_put(from_torch(template, tensors, r"^cls\.|^pooler\.|position_ids"))
+        template = variable_shapes(Bert(self.config), *example)
+        return from_torch(template, tensors, r"^cls\.|^pooler\.|position_ids")
+
+    @functools.cached_property
+    def _pool(self) -> Any:
+        return remembered(_mean_of_tokens, self.config)
 
 
-@functools.partial(jax.jit, static_argnums=0)
 def _mean_of_tokens(config: BertConfig, variables: Tree, tokens: Any, mask: Any) -> jax.Array:
     with jax.default_matmul_precision("highest"):  # The same vector on every kind of device.
         states: Any = Bert(config).apply(variables, tokens, mask)

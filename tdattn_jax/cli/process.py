@@ -1,5 +1,6 @@
 """Settings for a process that is ours alone. Importing the package changes none of them."""
 
+import atexit
 import gc
 import importlib.metadata
 import importlib.util
@@ -27,12 +28,15 @@ def set_up_process() -> None:
     set_up_environment()
     keep_heap()
     gc.set_threshold(100_000)  # Imports and tracing make many objects, and little garbage.
+    atexit.register(gc.freeze)  # Or exiting would search them all once more.
 
 
 def set_up_environment() -> None:
     """Call it before JAX is imported. The user's own environment wins."""
+    cache = platformdirs.user_cache_path("tdattn-jax")
     defaults = {
-        "JAX_COMPILATION_CACHE_DIR": str(platformdirs.user_cache_path("tdattn-jax") / "compiled"),
+        "TDATTN_TRACE_CACHE": str(cache / "traced"),
+        "JAX_COMPILATION_CACHE_DIR": str(cache / "compiled"),
         "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0.1",
         "TF_CPP_MIN_LOG_LEVEL": "3",
         "TRANSFORMERS_VERBOSITY": "error",

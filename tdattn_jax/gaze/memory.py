@@ -5,6 +5,7 @@ from typing import NamedTuple
 import flax.linen as nn
 import jax.numpy as jnp
 from einops import einsum, rearrange
+from jax import export
 from jaxtyping import Array, Float
 
 from tdattn_jax.configs.gaze import GazeModel
@@ -28,6 +29,9 @@ class GazeState(NamedTuple):
     def empty(cls, lanes: int, grid: tuple[int, ...], groups: int, slots: int) -> "GazeState":
         shapes = grid, grid, (groups, slots, grid[-1]), (slots,)
         return cls(*(jnp.zeros((lanes, *shape)) for shape in shapes))
+
+
+export.register_namedtuple_serialization(GazeState, serialized_name="tdattn_jax.GazeState")
 
 
 class Recall(nn.Module):

@@ -1,5 +1,6 @@
 """Running a network over frames, a fixed number at a time, with its state carried between calls."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from tdattn_jax.backbones.sentences import Sentences
 from tdattn_jax.core.types import Arrays, Tree
 from tdattn_jax.layers.mode import Mode
+from tdattn_jax.layers.traces import remembered
 from tdattn_jax.problem import Problem
 
 Placed = tuple[int, Arrays]
@@ -26,20 +28,20 @@ def mode_for(problem: Problem, training: bool = False, axis: str | None = None) 
     )
 
 
+def _forward(problem: Problem, variables: Tree, batch: Arrays, state: Tree) -> tuple[Arrays, Tree]:
+    outputs, state = problem.network(mode_for(problem)).apply(variables, batch, state)
+    return problem.present(outputs), state
+
+
 class Runner:
-    """`compile_` takes a function of (variables, batch, state), the last two divided by lane."""
+    """`spread` takes a function of (variables, batch, state), the last two divided by lane."""
 
     def __init__(
-        self, problem: Problem, sentences: Sentences, compile_: Callable[..., Any] = jax.jit
+        self, problem: Problem, sentences: Sentences, spread: Callable[..., Any] | None = None
     ) -> None:
         self.problem, self._sentences = problem, sentences
-        network = problem.network(mode_for(problem))
-
-        def forward(variables: Tree, batch: Arrays, state: Tree) -> tuple[Arrays, Tree]:
-            outputs, state = network.apply(variables, batch, state)
-            return problem.present(outputs), state
-
-        self.forward, self._compiled = forward, compile_(forward)
+        self._forward = remembered(_forward, problem)
+        self._compiled = spread(functools.partial(_forward, problem)) if spread else self._forward
         self._state_shapes: Tree = None
 
     def __call__(
@@ -71,7 +73,7 @@ class Runner:
 
     def empty_state(self, variables: Tree, lanes: int) -> Tree:
         if self._state_shapes is None:
-            _, self._state_shapes = jax.eval_shape(self.forward, variables, self.blank(1, 1), None)
+            _, self._state_shapes = jax.eval_shape(self._forward, variables, self.blank(1, 1), None)
         return jax.tree.map(lambda x: np.zeros((lanes, *x.shape[1:]), x.dtype), self._state_shapes)
 
     def blank(self, lanes: int, length: int) -> Arrays:

@@ -3,7 +3,8 @@
 import functools
 import json
 import threading
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import jax
@@ -12,7 +13,7 @@ import numpy as np
 from jaxtyping import Array, UInt8
 
 from tdattn_jax.backbones.detr import Detr, sine_positions
-from tdattn_jax.backbones.hub import from_torch, model_folder, read_tensors
+from tdattn_jax.backbones.hub import from_torch, model_folder, open_tensors
 from tdattn_jax.backbones.imagenet import normalise
 from tdattn_jax.core import boxes
 from tdattn_jax.core.errors import UserError
@@ -20,6 +21,7 @@ from tdattn_jax.core.text_files import read_text
 from tdattn_jax.core.types import Tree
 from tdattn_jax.data.annotations import Candidates
 from tdattn_jax.layers.mode import Mode
+from tdattn_jax.layers.traces import remembered, variable_shapes
 from tdattn_jax.media.pictures import resize
 
 SCENERY = frozenset({"person", "bed", "bench", "chair", "couch", "desk", "dining table", "n/a"})
@@ -38,14 +40,14 @@ def detect(
 ) -> Candidates:
     """The frame is fitted into `size`, on its side if tall, so that one program serves all."""
     with _LOADING:
-        names, variables = _load(model)
+        names, run = _load(model, size)
     tall = (rgb.shape[0] > rgb.shape[1]) != (size[0] > size[1])
     lying = np.ascontiguousarray(rgb.swapaxes(0, 1)) if tall else rgb
     scale = min(np.divide(size, lying.shape[:2]))
     cells = np.rint(np.multiply(lying.shape[:2], scale / 32)).clip(1).astype(np.int32)
     canvas = np.zeros((*size, 3), np.uint8)
     canvas[: 32 * cells[0], : 32 * cells[1]] = resize(lying, *(32 * cells))
-    chances, corners = jax.device_get(_run(len(names), variables, canvas, cells, tall))
+    chances, corners = jax.device_get(run(canvas, cells, tall))
     classes, scores = chances[:, :-1].argmax(1), chances[:, :-1].max(1)
     overlaps, kept = boxes.iou(corners, corners), list[int]()
     for index in np.argsort(-scores, kind="stable"):
@@ -60,9 +62,8 @@ def detect(
     )
 
 
-@functools.partial(jax.jit, static_argnums=0)
 def _run(
-    classes: int, variables: Tree, canvas: Array, cells: Array, tall: Array
+    network: Detr, variables: Tree, canvas: Array, cells: Array, tall: Array
 ) -> tuple[Array, Array]:
     def within(stride: int) -> Array:
         rows, columns = (jnp.arange(side // stride) * stride for side in canvas.shape[:2])
@@ -76,7 +77,6 @@ def _run(
     positions = sine_positions(inside)
     positions = jnp.where(tall, jnp.roll(positions, positions.shape[-1] // 2, -1), positions)
     image = (normalise(canvas) * within(1)[..., None])[None]
-    network = Detr(classes, Mode(cpu=jax.default_backend() == "cpu"))
     outputs: Any = network.apply(jax.tree.map(turned, variables), image, inside, positions)
     logits, box = outputs
     centre, extent = jnp.split(box[0], 2, -1)
@@ -85,12 +85,17 @@ def _run(
 
 
 @functools.cache
-def _load(model: str) -> tuple[list[str], Tree]:
+def _load(model: str, size: tuple[int, int]) -> tuple[list[str], Callable[..., tuple[Array, Array]]]:
     folder = model_folder(model, _OPTION)
     config = json.loads(read_text(folder / "config.json"))
     if config.get("model_type") != "detr" or config.get("dilation"):
         raise UserError(f"{model} is not a DETR with a ResNet-50. Name one with {_OPTION}.")
     names = [config["id2label"][str(index)].lower() for index in range(len(config["id2label"]))]
     example = np.zeros((1, 32, 32, 3)), np.ones((1, 1, 1), bool), np.zeros((1, 1, 1, 256))
-    template = jax.eval_shape(lambda: Detr(len(names), Mode()).init(jax.random.key(0), *example))
-    return names, jax.device_put(from_torch(template, read_tensors(folder), "num_batches_tracked"))
+    network = Detr(len(names), Mode(cpu=jax.default_backend() == "cpu"))
+    template = variable_shapes(network, *example)
+    blank = np.zeros((*size, 3), np.uint8), np.zeros(2, np.int32), False
+    with ThreadPoolExecutor(1) as thread:
+        compiled = thread.submit(remembered(_run, network).lower(template, *blank).compile)
+        variables = from_torch(template, open_tensors(folder), "num_batches_tracked")
+    return names, functools.partial(compiled.result(), variables)

@@ -31,8 +31,8 @@ def initial_variables(problem: Problem, text_size: int) -> Tree:
     """Seeded weights, and pretrained ones in the backbones."""
     network, batch = problem.network(mode_for(problem)), problem.blank_batch(text_size, 1, 1)
     key = jax.random.key(problem.config.train.seed, impl="rbg")  # Far quicker to compile.
-    variables = jax.device_get(jax.jit(network.init)(key, batch))
-    return with_pretrained(variables, problem.config.model, "--set model.backbone_weights=FOLDER")
+    variables, option = jax.jit(network.init)(key, batch), "--set model.backbone_weights=FOLDER"
+    return jax.device_get(with_pretrained(variables, problem.config.model, option))
 
 
 def trained_parameters(problem: Problem, stage: Stage, variables: Tree) -> Tree:

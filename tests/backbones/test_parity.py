@@ -11,7 +11,7 @@ from safetensors.torch import load_file
 
 from benchmarks.torch_objects import ResNet18
 from tdattn_jax.backbones.dinov2 import DinoV2
-from tdattn_jax.backbones.hub import WEIGHTS, from_torch, model_folder, read_tensors
+from tdattn_jax.backbones.hub import WEIGHTS, from_torch, model_folder, open_tensors
 from tdattn_jax.backbones.imagenet import normalise
 from tdattn_jax.backbones.resnet import ResNet
 from tdattn_jax.backbones.sentences import SentenceEncoder
@@ -33,10 +33,10 @@ def test_resnet18():
     )
     assert not peer.load_state_dict(load_file(folder / WEIGHTS), strict=False).missing_keys
     template = jax.eval_shape(ours.init, jax.random.key(0), X)
-    found = jax.jit(ours.apply)(from_torch(template, read_tensors(folder), "^fc|num_batches"), X)
+    found = jax.jit(ours.apply)(from_torch(template, open_tensors(folder), "^fc|num_batches"), X)
     np.testing.assert_allclose(found[32], peer(X_TORCH).permute(0, 2, 3, 1), atol=1e-4)
     with pytest.raises(UserError, match=r"fc\..* has no place"):
-        from_torch(template, read_tensors(folder), "num_batches")
+        from_torch(template, open_tensors(folder), "num_batches")
 
 
 @torch.no_grad()
@@ -58,7 +58,7 @@ def test_bert(name):
 def test_dinov2():
     folder, ours = model_folder("facebook/dinov2-small", ""), DinoV2(Mode())
     template = jax.eval_shape(lambda: ours.init(jax.random.key(0), X, patches=True))
-    variables = from_torch(template, read_tensors(folder), "mask_token")
+    variables = from_torch(template, open_tensors(folder), "mask_token")
     found = jax.jit(lambda v: ours.apply(v, X, patches=True))(variables)[16]
     expected = transformers.Dinov2Model.from_pretrained(folder)(X_TORCH)[0][:, 1:]
     np.testing.assert_allclose(found.reshape(1, -1, 384), expected, atol=2e-3)
