@@ -9,7 +9,7 @@ import numpy as np
 from tdattn_jax.backbones.sentences import Sentences
 from tdattn_jax.core.types import Arrays, Kind
 from tdattn_jax.data.clip import Clip
-from tdattn_jax.input_pipeline.augmentation import augment, draw_view
+from tdattn_jax.input_pipeline.augmentation import MOVED, augment, draw_view
 from tdattn_jax.input_pipeline.features import Features
 from tdattn_jax.input_pipeline.quiet import tf
 from tdattn_jax.input_pipeline.records import StoredTrack
@@ -38,6 +38,7 @@ def training_batches(
     clips, length = config.train.batch_size, config.data.clip_length
     # Whole cells of the coarsest map are whole cells of every other.
     turns = problem.wraps * min(f.shape[1] for f in problem.fields.values() if len(f.shape) == 3)
+    kinds = {name: field.kind for name, field in features.fields.items() if field.kind in MOVED}
     failures: list[Exception] = []
 
     def read() -> Iterator[tuple[Any, ...]]:
@@ -53,8 +54,16 @@ def training_batches(
             failures.append(error)
 
     def decode(record: Any, view: Any, real: Any) -> Arrays:
-        example = features.tfds.deserialize_example(record)
-        return augment(example, view, features.fields, problem.wraps) | {"real": real}
+        return features.tfds.deserialize_example(record) | {"view": view, "real": real}
+
+    def move(view: np.ndarray, *values: np.ndarray) -> list[np.ndarray]:
+        pairs = zip(values, kinds.values(), strict=True)
+        return [augment(value, kind, view, problem.wraps) for value, kind in pairs]
+
+    def augmented(window: Arrays) -> Arrays:
+        view, values = window.pop("view")[0], [window[name] for name in kinds]
+        moved = tf.numpy_function(move, [view, *values], [x.dtype for x in values], stateful=False)
+        return window | dict(zip(kinds, moved, strict=True))
 
     signature = (
         tf.TensorSpec([None], tf.string),
@@ -64,19 +73,18 @@ def training_batches(
     dataset = (
         tf.data.Dataset.from_generator(read, output_signature=signature)
         .unbatch()
-        .map(tf.autograph.experimental.do_not_convert(decode), tf.data.AUTOTUNE, deterministic=True)
-        .batch(len(slots) * length)
+        .map(tf.autograph.experimental.do_not_convert(decode), tf.data.AUTOTUNE, True)
+        .batch(length)
+        .map(tf.autograph.experimental.do_not_convert(augmented), tf.data.AUTOTUNE, True)
+        .batch(len(slots))
         .prefetch(2)
     )
     texts = [name for name, field in features.fields.items() if field.kind is Kind.TEXT]
     known = {text for track in tracks for text in problem.texts(track.clip)}
-    for flat in dataset.as_numpy_iterator():
+    for batch in dataset.as_numpy_iterator():
         for name in texts:  # A text that the network never reads needs no vector.
-            flat[name] = sentences([t if t in known else "" for t in map(bytes.decode, flat[name])])
-        batch = {
-            name: value.reshape(len(slots), length, *value.shape[1:])
-            for name, value in flat.items()
-        }
+            read_texts = [t if t in known else "" for t in map(bytes.decode, batch[name].flat)]
+            batch[name] = sentences(np.array(read_texts, object).reshape(batch[name].shape))
         yield batch | {"fresh": np.zeros((len(slots), length), bool)}
     if failures:
         raise failures[0]

@@ -7,7 +7,7 @@ import pytest
 from tdattn_jax.configs.loading import load_config
 from tdattn_jax.configs.schema import AugmentConfig
 from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.types import Field, Kind
+from tdattn_jax.core.types import Kind
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.input_pipeline.augmentation import augment, draw_view
 from tdattn_jax.input_pipeline.quiet import tfds
@@ -55,10 +55,7 @@ def test_augmentation_moves_everything_together(seed):
     }
     kinds = dict(zip(example, (Kind.PICTURE, Kind.FLOW, Kind.POINTS, Kind.BOXES), strict=True))
     view = draw_view(AugmentConfig(zoom=0.2, light=0, mirror=True), 0, np.random.default_rng(seed))
-    moved = {
-        n: np.array(x)
-        for n, x in augment(example, view, {n: Field(k) for n, k in kinds.items()}, False).items()
-    }
+    moved = {name: augment(x[None], kinds[name], view, False)[0] for name, x in example.items()}
     cells = np.argwhere(moved["image"][..., 0] > 127)[:, ::-1]
     np.testing.assert_allclose(
         np.r_[cells.min(0), cells.max(0) + 1], moved["boxes"][0] * 64, atol=0.6
@@ -67,3 +64,16 @@ def test_augmentation_moves_everything_together(seed):
     np.testing.assert_allclose(
         moved["flow"][tuple(cells.mean(0).astype(int)[::-1])], 40 / view[2:4], atol=0.6
     )
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("groups", [1, 3])
+def test_a_sphere_turns_and_mirrors_without_losing_a_cell(seed, groups):
+    rng = np.random.default_rng(seed)
+    view = draw_view(AugmentConfig(light=0, mirror=True), 16, rng)
+    for kind, x in [
+        (Kind.MAP, rng.random((2, 8, 16, groups)).astype(np.float16)),
+        (Kind.PICTURE, rng.integers(256, size=(2, 32, 64, 3), dtype=np.uint8)),
+    ]:
+        wanted = np.roll(x[:, :, :: int(view[2])], round(view[4] * x.shape[2]), axis=2)
+        np.testing.assert_array_equal(augment(x, kind, view, True), wanted)
