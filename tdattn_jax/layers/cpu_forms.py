@@ -53,8 +53,9 @@ def by_slices(x: Array, kernel: Array, stride: int, margins: Margins) -> Array:
 @functools.partial(jax.custom_vjp, nondiff_argnums=(2, 3))
 def convolve(x: Array, kernel: Array, stride: int, margins: Margins) -> Array:
     """By Winograd's method where the work outweighs the transforms and a slower start-up."""
-    pixels = math.prod(x.shape[:3])
-    if _wide(kernel, stride) and pixels >= 14 * 14 and pixels * math.prod(kernel.shape[2:]) > 1e8:
+    pixels, pairs = math.prod(x.shape[:3]), math.prod(kernel.shape[2:])
+    narrow = pairs == 64 * 64 and pixels >= 56 * 56  # The native form is slowest here.
+    if _wide(kernel, stride) and (narrow or (pixels >= 14 * 14 and pixels * pairs > 1e8)):
         return winograd.convolve(x, kernel, margins)
     return native(x, kernel, stride, margins)
 
