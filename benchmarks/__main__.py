@@ -14,7 +14,12 @@ PARTS = ("networks", "training", "prediction", "stages", "export")
 
 def main() -> None:
     parser = argparse.ArgumentParser("make bench ARGS=", description=__doc__)
-    parser.add_argument("--part", action="append", choices=PARTS, help="default: all")
+    parser.add_argument(
+        "--part",
+        action="append",
+        choices=(*PARTS, "accuracy"),
+        help="default: all but accuracy, an hour's work",
+    )
     parser.add_argument(
         "--problem", action="append", choices=("objects", "gaze"), help="default: both"
     )
@@ -22,6 +27,7 @@ def main() -> None:
     parser.add_argument(
         "--video", type=Path, help="real footage of a person; default: a synthetic clip"
     )
+    parser.add_argument("--data", type=Path, help="for accuracy; default: synthetic clips")
     options = parser.parse_args()
     parts, rounds = options.part or PARTS, options.rounds
     restart_with_huge_pages()  # The peer inherits the same settings.
@@ -31,7 +37,11 @@ def main() -> None:
         for problem in options.problem or ("objects", "gaze"):
             for training in (True, False) if "networks" in parts else ():
                 networks.run(problem, training, rounds)
-            if set(parts) != {"networks"}:
+            if "accuracy" in parts:
+                from benchmarks import accuracy
+
+                accuracy.run(problem, Path(folder), options.data)
+            if set(parts) - {"networks", "accuracy"}:
                 _with_data(problem, parts, Path(folder), rounds, options.video)
 
 

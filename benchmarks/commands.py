@@ -14,20 +14,15 @@ from tdattn_jax.runs.logs import read_log
 _STEPS = 30
 
 
+def train(preset: str, data: Path, run: Path, *settings: str) -> Reading:
+    return command("train", preset, "--data", data, "--run", run, *(f"--set={s}" for s in settings))
+
+
 def trained(problem: str, work: Path) -> Path:
     """A run that is good enough to time."""
     if not (run := work / f"run-{problem}").exists():
         command("synth", problem, work / problem, "--clips", 24)
-        command(
-            "train",
-            problem,
-            "--data",
-            work / problem,
-            "--run",
-            run,
-            "--set",
-            f"train.steps={_STEPS}",
-        )
+        train(problem, work / problem, run, f"train.steps={_STEPS}")
     return run
 
 
@@ -54,13 +49,9 @@ def training(problem: str, work: Path, rounds: int) -> None:
         )
     totals, waits, clips = [], [], 4 if problem == "objects" else 1
 
-    def train() -> Reading:
+    def steady() -> Reading:
         run = next(names)
-        totals.append(
-            command(
-                "train", problem, "--data", data, "--run", run, "--set", f"train.steps={_STEPS}"
-            )
-        )
+        totals.append(train(problem, data, run, f"train.steps={_STEPS}"))
         lines = [line for line in read_log(run)[1:] if "loss" in line]
         waits.append({"value": 100 * max(line["input_wait"] for line in lines)})
         return totals[-1] | {"value": statistics.mean(line["frames_per_s"] for line in lines)}
@@ -69,7 +60,7 @@ def training(problem: str, work: Path, rounds: int) -> None:
         worker("peer", problem, True, clips, "bfloat16", False) as half,
         worker("peer", problem, True, clips, "float32", False) as full,
     ):
-        readings = alternate({"float32": full, "ours": train, "bfloat16": half}, rounds)
+        readings = alternate({"float32": full, "ours": steady, "bfloat16": half}, rounds)
     show(f"tdattn train {problem}, steady", readings.pop("ours"), "frames/s", readings)
     show(f"tdattn train {problem}, input_wait", waits, "%")
     show(f"tdattn train {problem}, {_STEPS} steps in all", totals, "s")
@@ -85,7 +76,8 @@ def prediction(problem: str, work: Path, rounds: int, source: Path) -> None:
     run, outs = trained(problem, work), (work / f"out-{problem}-{n}" for n in itertools.count())
 
     def predict(media: Path, *options: str) -> Reading:
-        return command("predict", run, media, "--text", "make tea", "--out", next(outs), *options)
+        text = f"make tea for {(out := next(outs)).name}"  # A new one each time.
+        return command("predict", run, media, "--text", text, "--out", out, *options)
 
     def rate(frames: int, height: int, *options: str) -> Reading:
         reading = predict(footage(source, work, frames, height), *options)

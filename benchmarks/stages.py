@@ -1,6 +1,5 @@
 """The parts of a prediction and of the input pipeline, in this process."""
 
-import itertools
 import sys
 import time
 from collections.abc import Callable, Iterable
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 
 import tdattn_jax
-from benchmarks.commands import footage, trained
+from benchmarks.commands import footage, train, trained
 from benchmarks.timing import alternate, command, show, worker
 from tdattn_jax.media.frames import read_frames
 from tdattn_jax.media.pictures import resize
@@ -88,19 +87,8 @@ def exported(problem: str, work: Path, rounds: int) -> None:
 
     onnxruntime.disable_telemetry_events()
     trained(problem, work)
-    paper, brief = (
-        work / f"run-{problem}-paper",
-        ("train.steps=1", "train.batch_size=1", "data.clip_length=1"),
-    )
-    command(
-        "train",
-        f"{problem}-paper",
-        "--data",
-        work / problem,
-        "--run",
-        paper,
-        *itertools.chain(*(("--set", s) for s in brief)),
-    )
+    brief = "train.steps=1", "train.batch_size=1", "data.clip_length=1"
+    train(f"{problem}-paper", work / problem, paper := work / f"run-{problem}-paper", *brief)
     contenders = {}
     for run in (trained(problem, work), paper):
         command("export", run, file := run.with_suffix(".onnx"))

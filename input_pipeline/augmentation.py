@@ -31,7 +31,10 @@ def augment(x: np.ndarray, kind: Kind, view: np.ndarray, wraps: bool) -> np.ndar
     def resampled(frames: np.ndarray) -> np.ndarray:
         cells, shown = frames.shape[2:0:-1], np.empty_like(frames)
         first = corner * cells + size / 2 - 0.5 - (round(turn * cells[0]) * size[0], 0)
-        warp, border = np.c_[np.diag(size), first], cv2.BORDER_WRAP if wraps else cv2.BORDER_CONSTANT
+        warp, border = (
+            np.c_[np.diag(size), first],
+            cv2.BORDER_WRAP if wraps else cv2.BORDER_CONSTANT,
+        )
         for frame, result in zip(frames, shown, strict=True):
             cv2.warpAffine(frame, warp, cells, result, _BILINEAR_BACKWARDS, border)
         return shown

@@ -30,11 +30,9 @@ def training_batches(
     slots: range,
 ) -> Iterator[Arrays]:
     """A batch of arrays [clip, frame, ...] for each step. `slots` are this host's part of it."""
-    config, features, windows = (
-        problem.config,
-        Features(problem.fields),
-        windows_of(problem, tracks),
-    )
+    config = problem.config
+    features = Features(problem.fields)
+    windows = windows_of(problem, tracks)
     clips, length = config.train.batch_size, config.data.clip_length
     # Whole cells of the coarsest map are whole cells of every other.
     turns = problem.wraps * min(f.shape[1] for f in problem.fields.values() if len(f.shape) == 3)

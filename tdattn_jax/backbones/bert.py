@@ -1,5 +1,7 @@
 """The BERT encoder (Devlin et al., 2019), with the hub's parameter names."""
 
+from typing import Literal
+
 import flax.linen as nn
 import jax.numpy as jnp
 from einops import rearrange
@@ -10,6 +12,8 @@ from pydantic import BaseModel
 class BertConfig(BaseModel, frozen=True):
     """The part of a hub model's `config.json` that decides the network."""
 
+    model_type: Literal["bert"]
+    hidden_act: Literal["gelu"]
     vocab_size: int
     hidden_size: int
     num_hidden_layers: int

@@ -1,10 +1,13 @@
 """DETR (Carion et al., 2020) on the shared ResNet-50, with the hub's parameter names."""
 
+from typing import Literal
+
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 from einops import rearrange
 from jaxtyping import Array, Bool, Float
+from pydantic import BaseModel
 
 from tdattn_jax.backbones.resnet import ResNet
 from tdattn_jax.layers.convolution import Conv
@@ -12,6 +15,14 @@ from tdattn_jax.layers.mode import Mode
 
 _WIDTH, _HEADS, _LAYERS, _QUERIES = 256, 8, 6, 100
 Tokens = Float[Array, "n tokens 256"]
+
+
+class DetrConfig(BaseModel):
+    """The part of a hub model's `config.json` that matters here."""
+
+    model_type: Literal["detr"]
+    dilation: Literal[False] = False
+    id2label: dict[int, str]
 
 
 def sine_positions(inside: Bool[Array, "n h w"]) -> Float[Array, "n h w 256"]:

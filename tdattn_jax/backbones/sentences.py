@@ -1,7 +1,6 @@
 """Sentence vectors from a frozen BERT, standardised for the network."""
 
 import functools
-import json
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -16,7 +15,7 @@ from tdattn_jax.backbones.bert import Bert, BertConfig
 from tdattn_jax.backbones.hub import from_torch, model_folder, open_tensors
 from tdattn_jax.core import limits
 from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.text_files import read_text
+from tdattn_jax.core.text_files import read_checked
 from tdattn_jax.core.types import Tree
 from tdattn_jax.layers.traces import remembered, variable_shapes
 
@@ -29,6 +28,7 @@ class SentenceEncoder:
 
     def __init__(self, name: str, revision: str | None, option: str) -> None:
         self._source = (name, option, revision)
+        self._cure = f"Name a whole BERT model with {option}."
 
     @functools.cached_property
     def folder(self) -> Path:
@@ -41,10 +41,7 @@ class SentenceEncoder:
 
     @functools.cached_property
     def config(self) -> BertConfig:
-        values = json.loads(read_text(self.folder / "config.json"))
-        if values.get("model_type") != "bert" or values.get("hidden_act") != "gelu":
-            raise UserError(f"{self._source[0]} is not a BERT. Name one with {self._source[1]}.")
-        return BertConfig.model_validate(values)
+        return read_checked(self.folder / "config.json", BertConfig, self._cure)
 
     def __call__(self, texts: Sequence[str]) -> Float[np.ndarray, "n d"]:
         if len(text := max(texts, key=len)) > limits.TEXT_CHARACTERS:
@@ -76,7 +73,16 @@ class SentenceEncoder:
     def _tokenizer(self) -> Any:
         from transformers import BertTokenizer
 
-        return BertTokenizer.from_pretrained(self.folder)
+        unreadable = UserError(
+            f"The tokenizer in {self.folder} is missing or damaged. {self._cure}"
+        )
+        try:
+            tokenizer = BertTokenizer.from_pretrained(self.folder)
+        except Exception:  # Its Rust library raises bare ones.
+            raise unreadable from None
+        if len(tokenizer) < 0.9 * self.config.vocab_size:  # It would read words as unknown.
+            raise unreadable
+        return tokenizer
 
     @functools.cached_property
     def _variables(self) -> Tree:

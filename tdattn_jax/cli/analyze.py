@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Argument
 
 from tdattn_jax.cli.options import Out, Settings
+from tdattn_jax.core.errors import UserError
 
 
 def analyze(
@@ -17,7 +18,8 @@ def analyze(
     from tdattn_jax.core.terminal import log
     from tdattn_jax.data.folder import DataFolder
 
-    config = GazeConfig.model_validate(load_config("gaze", settings or ()))
+    if not isinstance(config := load_config("gaze", settings or ()), GazeConfig):
+        raise UserError("Only gaze can be analysed. Leave out --set problem.")
     folder = DataFolder.open(data)
     from tdattn_jax.workflows import analyze as workflow
 

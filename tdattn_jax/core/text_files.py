@@ -2,12 +2,15 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import webencodings
+from pydantic import BaseModel, ValidationError
 
 from tdattn_jax.core import limits
 from tdattn_jax.core.errors import UserError
+
+M = TypeVar("M", bound=BaseModel)
 
 
 def refuse_large(path: Path, unpacked: int = 0) -> None:
@@ -36,3 +39,13 @@ def read_json(path: Path) -> Any:
         raise UserError(
             f"{path} is not valid JSON ({error}). Download or export it again."
         ) from None
+
+
+def read_checked(path: Path, schema: type[M], cure: str) -> M:
+    """A JSON file that has to fit a schema."""
+    try:
+        return schema.model_validate(read_json(path))
+    except ValidationError as invalid:
+        fault = invalid.errors()[0]
+        where = ", ".join(map(str, [path, *fault["loc"]]))
+        raise UserError(f"{where}: {fault['msg']}. {cure}") from None

@@ -86,10 +86,8 @@ class GazeScorer:
 
         names = [name for name in (ALL, CORRECT, INCORRECT) if name in outputs]
         predicted = {name: rescale(outputs[name], shape, spherical) for name in names}
-        targets, (half, rest) = (
-            gaze.at(*moment),
-            gaze.halves(*moment) if self._baselines else ({}, {}),
-        )
+        targets = gaze.at(*moment)
+        (half, rest) = gaze.halves(*moment) if self._baselines else ({}, {})
         # A few people's map is zero in most places, where a logarithm would only measure the floor.
         human = {n: t.density + 0.01 * t.density.mean() for n, t in half.items() if n in names}
         scores = compare(predicted, targets)

@@ -33,10 +33,8 @@ def export(model: Model, path: Path, texts: Sequence[str] = ()) -> None:
         ) from None
     logging.getLogger("jax2onnx").setLevel(logging.ERROR)
     problem, blank = model.problem, model.runner.blank(1, 1)
-    network, variables = (
-        problem.network(Mode(wrap=problem.wraps, portable=True)),
-        jax.device_get(model.variables),
-    )
+    network = problem.network(Mode(wrap=problem.wraps, portable=True))
+    variables = jax.device_get(model.variables)
     leaves, structure = jax.tree.flatten(model.runner.empty_state(variables, 1))
     inputs = {name: blank[name][0, 0] for name in problem.inputs}
     inputs |= {f"state_{n}": leaf[0] for n, leaf in enumerate(leaves)}

@@ -68,10 +68,8 @@ class Model:
 
         `boxes` and `poses` are files, "auto" or "none". `fps` is the rate of a folder of frames.
         """
-        rate, source = (
-            fps or self.run.config.data.fps,
-            media if isinstance(media, Path) else str(media),
-        )
+        rate = fps or self.run.config.data.fps
+        source = media if isinstance(media, Path) else str(media)
         clips = media_clips(source, text, rate, projection or self.problem.projection)
         if len(clips) > 1:
             raise UserError(f"{media} holds several media, not one video's frames. Name one.")

@@ -7,8 +7,10 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
+from flax.errors import ScopeParamNotFoundError, ScopeParamShapeError
 
 from tdattn_jax.backbones.sentences import Sentences
+from tdattn_jax.core.errors import UserError
 from tdattn_jax.core.types import Arrays, Tree
 from tdattn_jax.layers.mode import Mode
 from tdattn_jax.layers.traces import remembered
@@ -29,7 +31,13 @@ def mode_for(problem: Problem, training: bool = False, axis: str | None = None) 
 
 
 def _forward(problem: Problem, variables: Tree, batch: Arrays, state: Tree) -> tuple[Arrays, Tree]:
-    outputs, state = problem.network(mode_for(problem)).apply(variables, batch, state)
+    try:
+        outputs, state = problem.network(mode_for(problem)).apply(variables, batch, state)
+    except (ScopeParamNotFoundError, ScopeParamShapeError):
+        raise UserError(
+            "The run's weights do not fit the network that its config.toml describes. Undo any "
+            "change to its model keys or to data.size."
+        ) from None
     return problem.present(outputs), state
 
 

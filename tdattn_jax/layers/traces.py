@@ -7,6 +7,7 @@ short prediction. Only a process that names a folder in `TDATTN_TRACE_CACHE` kee
 
 import contextlib
 import functools
+import gzip
 import hashlib
 import os
 from collections.abc import Callable
@@ -34,11 +35,11 @@ def remembered(function: Callable[..., Any], *settings: object) -> Any:
         key = function.__qualname__, settings, shapes, jax.default_backend(), jax.config.values
         path = Path(folder) / hashlib.sha256(_source() + repr(key).encode()).hexdigest()
         try:
-            trace = jax.export.deserialize(bytearray(path.read_bytes()))
-        except Exception:  # Missing, or damaged in any way.
+            trace = jax.export.deserialize(bytearray(gzip.decompress(path.read_bytes())))
+        except Exception:  # Missing, or damaged, which gzip's checksum shows.
             trace = jax.export.export(jitted)(*shapes)
             with contextlib.suppress(OSError), atomic_file(path) as draft:
-                draft.write_bytes(trace.serialize())
+                draft.write_bytes(gzip.compress(trace.serialize()))
         return trace.call(*arguments)
 
     return program

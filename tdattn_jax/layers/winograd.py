@@ -48,10 +48,8 @@ def kernel_gradient(
 ) -> Float[Array, "size size c f"]:
     tile, back, (x, (height, width)) = 7 - size, _evaluation(size).T, _padded(x, size, margins)
     dy = jnp.pad(dy, ((0, 0), (0, -height % tile), (0, -width % tile), (0, 0)))
-    inputs, changes = (
-        _transformed(x, _INTERPOLATION, tile),
-        _transformed(dy, _evaluation(tile), tile),
-    )
+    inputs = _transformed(x, _INTERPOLATION, tile)
+    changes = _transformed(dy, _evaluation(tile), tile)
     products = (jnp.einsum("pnhwc,pnhwf->pcf", *pair) for pair in zip(inputs, changes, strict=True))
     return jnp.stack(_mix(back, [jnp.stack(_mix(back, list(row))) for row in products]))
 

@@ -70,10 +70,8 @@ def media_in(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     items = natsorted(item for item in path.iterdir() if item.name[0] != ".")
-    videos, stills = (
-        [i for i in items if i.suffix.lower() in video.SUFFIXES],
-        pictures.in_folder(path),
-    )
+    videos = [i for i in items if i.suffix.lower() in video.SUFFIXES]
+    stills = pictures.in_folder(path)
     if videos or len({pictures.picture_size(still) for still in spread(stills, 50)}) > 1:
         return videos + stills
     return (

@@ -109,10 +109,8 @@ class ObjectsProblem(Problem):
         classes, rules = self.facts["classes"], self.encoder and Rules(self.encoder)
         for scene in self._scenes(clip, source, annotations.labelled_frames, [person]):
             frame, (name, inputs) = scene.frame, next(iter(scene.inputs.items()))
-            attended, subtask = (
-                annotations.attended(frame.index, person),
-                annotations.subtask(frame.index),
-            )
+            attended = annotations.attended(frame.index, person)
+            subtask = annotations.subtask(frame.index)
             text = subtask if self.facts["classes_are_subtasks"] else clip.text
             example = inputs | {
                 "frame": frame.index,

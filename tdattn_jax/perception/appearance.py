@@ -32,10 +32,8 @@ class Appearance:
         if self._error(_cut(rgb, expected, _CELLS, _CELLS)) < _SAME:
             return expected
         size = expected[2:] - expected[:2]
-        start, end = (
-            (expected[:2] - _REACH * size).clip(0),
-            (expected[2:] + _REACH * size).clip(max=1),
-        )
+        start = (expected[:2] - _REACH * size).clip(0)
+        end = (expected[2:] + _REACH * size).clip(max=1)
         cells = np.rint((end - start) / size * _CELLS).astype(int).clip(_CELLS)
         window = _cut(rgb, np.concatenate([start, end]), cells[1], cells[0]).astype(np.float32)
         errors = np.sqrt(

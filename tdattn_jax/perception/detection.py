@@ -1,7 +1,6 @@
 """Objects in one frame, by DETR."""
 
 import functools
-import json
 import threading
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
@@ -12,12 +11,11 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, UInt8
 
-from tdattn_jax.backbones.detr import Detr, sine_positions
+from tdattn_jax.backbones.detr import Detr, DetrConfig, sine_positions
 from tdattn_jax.backbones.hub import from_torch, model_folder, open_tensors
 from tdattn_jax.backbones.imagenet import normalise
 from tdattn_jax.core import boxes
-from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.text_files import read_text
+from tdattn_jax.core.text_files import read_checked
 from tdattn_jax.core.types import Tree
 from tdattn_jax.data.annotations import Candidates
 from tdattn_jax.layers.mode import Mode
@@ -85,12 +83,13 @@ def _run(
 
 
 @functools.cache
-def _load(model: str, size: tuple[int, int]) -> tuple[list[str], Callable[..., tuple[Array, Array]]]:
+def _load(
+    model: str, size: tuple[int, int]
+) -> tuple[list[str], Callable[..., tuple[Array, Array]]]:
     folder = model_folder(model, _OPTION)
-    config = json.loads(read_text(folder / "config.json"))
-    if config.get("model_type") != "detr" or config.get("dilation"):
-        raise UserError(f"{model} is not a DETR with a ResNet-50. Name one with {_OPTION}.")
-    names = [config["id2label"][str(index)].lower() for index in range(len(config["id2label"]))]
+    cure = f"Name a DETR with a ResNet-50 with {_OPTION}."
+    labels = read_checked(folder / "config.json", DetrConfig, cure).id2label
+    names = [labels[index].lower() for index in sorted(labels)]
     example = np.zeros((1, 32, 32, 3)), np.ones((1, 1, 1), bool), np.zeros((1, 1, 1, 256))
     network = Detr(len(names), Mode(cpu=jax.default_backend() == "cpu"))
     template = variable_shapes(network, *example)

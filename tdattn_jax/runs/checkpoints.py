@@ -117,10 +117,8 @@ class Checkpoints:
         for step in steps:
             path = self._folder / str(step)
             try:
-                notes, trees = (
-                    self._notes(step),
-                    {n: _checkpointer().restore(path / n) for n in names},
-                )
+                notes = self._notes(step)
+                trees = {n: _checkpointer().restore(path / n) for n in names}
                 intact = all(_crc(tree) == notes["crc32"][name] for name, tree in trees.items())
                 kept = {name: notes[name] for name in ("stage", "thresholds", "skipped")}
             except Exception:  # Orbax and TensorStore raise many kinds, and bare ones.

@@ -1,6 +1,7 @@
 """A run folder: everything that prediction needs, without the data."""
 
 import functools
+import itertools
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ from typing import Any
 
 import filelock
 from flax.traverse_util import unflatten_dict
-from pydantic import BaseModel
+from pydantic import BaseModel, PositiveInt
 from safetensors.numpy import load_file
 
 from tdattn_jax.backbones.imagenet import with_pretrained
@@ -19,7 +20,7 @@ from tdattn_jax.configs.loading import flatten, load_config, to_toml, updated
 from tdattn_jax.configs.schema import Config
 from tdattn_jax.core.errors import UserError
 from tdattn_jax.core.files import new_folder, write_text
-from tdattn_jax.core.text_files import read_text
+from tdattn_jax.core.text_files import read_checked, read_text
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.folder import SYNTHETIC_MARK, DataFolder
 from tdattn_jax.problem import Problem
@@ -31,6 +32,7 @@ FORMAT = 1
 """Raise it when a change would misread earlier runs, and migrate them in `Run.open`."""
 BUILT_IN = Path(__file__).parent / "built_in"
 SHIPPED_WEIGHTS = "weights.safetensors"
+_COPY_AGAIN = "Copy the run again."
 
 
 class DataCard(BaseModel, frozen=True):
@@ -53,6 +55,16 @@ class RunCard(BaseModel, frozen=True):
     text: TextStatistics
     notice: str = ""
     """What a user of a built-in run must know."""
+
+
+class FoldsCard(BaseModel, frozen=True):
+    """The content of `folds.json`, beside the runs of a cross-validation."""
+
+    folds: PositiveInt
+
+    @classmethod
+    def read(cls, path: Path) -> "FoldsCard":
+        return read_checked(path / "folds.json", cls, _COPY_AGAIN)
 
 
 @dataclass(frozen=True)
@@ -92,7 +104,9 @@ class Run:
                 raise UserError(f"{path} was made by a newer tdattn-jax. Upgrade to open it.")
             card = RunCard.model_validate(values)
         except (LookupError, TypeError, ValueError):
-            raise UserError(f"{path / 'run.json'} is damaged. Copy the run again.") from None
+            raise UserError(f"{path / 'run.json'} is damaged. {_COPY_AGAIN}") from None
+        if not (path / "config.toml").is_file():
+            raise UserError(f"{path} has no config.toml. {_COPY_AGAIN}")
         config = load_config(path / "config.toml")
         named = {key: local.get(key.partition(".")[2]) for key in flatten(config)}
         return cls(path, updated(config, {key: v for key, v in named.items() if v}), card)
@@ -166,5 +180,7 @@ def open_runs(path: Path, **local: str | None) -> list[Run]:
     """One run, or those of all the folds of a cross-validation."""
     if not Run.exists(fold_path(path, 0)):
         return [Run.open(path, **local)]
-    count = json.loads(read_text(path / "folds.json"))["folds"]
-    return [Run.open(fold_path(path, fold), **local) for fold in range(count)]
+    paths = [fold_path(path, fold) for fold in range(FoldsCard.read(path).folds)]
+    for missing in itertools.filterfalse(Run.exists, paths):
+        raise UserError(f"{missing} is not trained yet. The same 'tdattn train' again finishes it.")
+    return [Run.open(fold, **local) for fold in paths]

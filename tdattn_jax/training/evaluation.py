@@ -40,7 +40,10 @@ class Evaluator:
                     place = {"_clip": clip.name, "_frame": int(example["frame"])}
                     rows.append(place | scorer.measure(clip, example, answer))
         if not (rows := list(itertools.chain(*self._devices.gather(rows)))):
-            raise UserError("These clips have no labelled frame to score. Name another --split.")
+            raise UserError(
+                "These clips have no frame with this problem's labels. Name another --split, or "
+                "other --data."
+            )
         return pd.DataFrame(rows).sort_values(["_clip", "_frame"], kind="stable").set_index("_clip")
 
     def _chunks(self, tracks: Iterator[tuple[Clip, Track]]) -> Iterator[list[list[_Item]]]:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from tdattn_jax.configs.schema import Config
 from tdattn_jax.core.errors import UserError, suggestion
 from tdattn_jax.core.files import output_folder, write_text
 from tdattn_jax.core.terminal import log
+from tdattn_jax.core.text_files import read_json
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.tables import write_table
 from tdattn_jax.runs.run import open_runs
@@ -28,10 +29,8 @@ _FULL = "full"
 
 def variants(config: Config, only: Sequence[str]) -> dict[str, dict[str, Any]]:
     """The changes of each variant that differs from the config, after the config itself."""
-    listed, now = (
-        read_toml(Path(__file__).with_name("ablations.toml"))[config.problem],
-        flatten(config),
-    )
+    listed = read_toml(Path(__file__).with_name("ablations.toml"))[config.problem]
+    now = flatten(config)
     for name in set(only) - listed.keys() - {_FULL}:
         raise UserError(f"'{name}' is no ablation. {suggestion(name, listed)}")
     chosen = {name: changes for name, changes in listed.items() if name in only or not only}
@@ -55,16 +54,12 @@ def ablate(
         for seed in range(config.train.seed, config.train.seed + seeds):
             for name, changes in chosen.items():
                 log(f"Ablation '{name}', seed {seed}")
-                varied, path = (
-                    updated(config, changes | {"train.seed": seed}),
-                    out / name / f"seed-{seed}",
-                )
-                rows.append(
-                    {"variant": name, "seed": seed, **_scores(varied, folder, path, job, folds)}
-                )
+                varied = updated(config, changes | {"train.seed": seed})
+                scores = _scores(varied, folder, path := out / name / f"seed-{seed}", job, folds)
+                rows.append({"variant": name, "seed": seed, **scores})
         table = pd.DataFrame(rows)
         write_table(out / "runs.csv", table.to_dict("records"))
-        text = "\n".join(_markdown(table, open_runs(path)[0].problem.headline)) + "\n"
+        text = as_markdown(table, open_runs(path)[0].problem.headline)
         write_text(out / "table.md", text)
     return text
 
@@ -79,15 +74,13 @@ def _scores(
     runs = open_runs(path)
     result = path / f"test-{runs[0].config.train.steps}.json"
     if not result.exists():
-        write_text(
-            result,
-            json.dumps(dataclasses.asdict(evaluate(runs, folder, "test", job.devices).report)),
-        )
+        report = evaluate(runs, folder, "test", job.devices).report
+        write_text(result, json.dumps(dataclasses.asdict(report)))
     jax.clear_caches()  # Or memory would grow with every variant.
-    return json.loads(result.read_text())["metrics"]
+    return read_json(result)["metrics"]
 
 
-def _markdown(table: pd.DataFrame, headline: str) -> Iterator[str]:
+def as_markdown(table: pd.DataFrame, headline: str) -> str:
     """Means over the seeds, with Student's 95% intervals from the variants' pooled spread."""
     others = ("ray_accuracy", "subtask_accuracy", "correct/cc", "incorrect/cc", "difference_cc")
     metrics = [headline, *(name for name in others if name in table)]
@@ -100,11 +93,9 @@ def _markdown(table: pd.DataFrame, headline: str) -> Iterator[str]:
             "–" if pd.isna(value) else f"{value:{sign}.3f}" + f" ± {margin:.3f}" * pd.notna(margin)
         )
 
-    yield "| " + " | ".join(["variant", headline, "change", *metrics[1:]]) + " |"
-    yield "|---" * (len(metrics) + 2) + "|"
+    rows = [["variant", headline, "change", *metrics[1:]], ["---"] * (len(metrics) + 2)]
     for name, row in means.iterrows():
-        cells = [cell(row[metric], margins[metric]) for metric in metrics]
+        first, *rest = (cell(row[metric], margins[metric]) for metric in metrics)
         change = cell(row[headline] - means[headline][_FULL], margins[headline] * 2**0.5, "+")
-        yield (
-            "| " + " | ".join([name, cells[0], "" if name == _FULL else change, *cells[1:]]) + " |"
-        )
+        rows.append([name, first, "" if name == _FULL else change, *rest])
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in rows)

@@ -1,6 +1,5 @@
 """`tdattn train --folds K`: cross-validation, for studies too small for one test split."""
 
-import json
 from pathlib import Path
 
 from tdattn_jax.configs.schema import Config
@@ -9,20 +8,20 @@ from tdattn_jax.core.files import is_vacant, write_text
 from tdattn_jax.core.terminal import log
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.splits import fold_splits
-from tdattn_jax.runs.run import fold_path
+from tdattn_jax.runs.run import FoldsCard, fold_path
 from tdattn_jax.workflows.train import Job, train
 
 
 def train_folds(config: Config, folder: DataFolder, path: Path, job: Job, count: int) -> None:
     """Each clip is in the test split of exactly one fold."""
     mark, folds = path / "folds.json", fold_splits(folder.clips, count)
-    if mark.exists() and (before := json.loads(mark.read_text())["folds"]) != count:
+    if mark.exists() and (before := FoldsCard.read(path).folds) != count:
         raise UserError(f"{path} has {before} folds. Keep --folds {before}, or name a new --run.")
     if not (mark.exists() or is_vacant(path)):
         raise UserError(f"{path} holds other files. Give --run a new or empty folder.")
     job.devices.gather()
     if job.devices.leads:
-        write_text(mark, json.dumps({"folds": count}))
+        write_text(mark, FoldsCard(folds=count).model_dump_json())
     try:
         for fold, splits in enumerate(folds):
             log(f"Fold {fold + 1} of {count}")

@@ -79,10 +79,8 @@ def train(config: Config, folder: DataFolder, path: Path, job: Job, fold: bool =
                     Run.create(path, config, _card(problem, folder, sentences, fold)).locked()
                 )
             checkpoints.rewind(latest.step)
-            trainer.checkpoints, trainer.log = (
-                checkpoints,
-                held.enter_context(closing(Log(path, latest.step))),
-            )
+            trainer.checkpoints = checkpoints
+            trainer.log = held.enter_context(closing(Log(path, latest.step)))
         trainer.stop = held.enter_context(stop_on_signals())
         trainer.profile = path / "tensorboard" if job.profile else None
         log(

@@ -26,11 +26,9 @@ X_TORCH = torch.tensor(X).permute(0, 3, 1, 2)
 
 @torch.no_grad()
 def test_resnet18():
-    folder, peer, ours = (
-        model_folder("timm/resnet18.tv_in1k", ""),
-        ResNet18(3).eval(),
-        ResNet(Mode(cpu=True)),
-    )
+    folder = model_folder("timm/resnet18.tv_in1k", "")
+    peer = ResNet18(3).eval()
+    ours = ResNet(Mode(cpu=True))
     assert not peer.load_state_dict(load_file(folder / WEIGHTS), strict=False).missing_keys
     template = jax.eval_shape(ours.init, jax.random.key(0), X)
     found = jax.jit(ours.apply)(from_torch(template, open_tensors(folder), "^fc|num_batches"), X)
@@ -44,10 +42,8 @@ def test_resnet18():
     "name", ["sentence-transformers/all-MiniLM-L6-v2", "google-bert/bert-base-uncased"]
 )
 def test_bert(name):
-    encoder, texts = (
-        SentenceEncoder(name, None, ""),
-        ["make tea", "Où est la tasse, s'il vous plaît?"],
-    )
+    encoder = SentenceEncoder(name, None, "")
+    texts = ["make tea", "Où est la tasse, s'il vous plaît?"]
     peer = transformers.BertModel.from_pretrained(encoder.folder)
     tokenizer = transformers.BertTokenizer.from_pretrained(encoder.folder)
     expected = [peer(**tokenizer(text, return_tensors="pt"))[0][0].mean(0) for text in texts]

@@ -33,10 +33,8 @@ def test_shuffled_answers_are_significant_as_often_as_chance(tdattn, real, tmp_p
     assert sum(len(clip.tables["fixations"]) for clip in clips) == len(
         pd.read_csv(real / "taskvis/tidy/fixations.csv")
     )
-    questions, rng = (
-        [analysis.Question.of(clip, GazeData()) for clip in clips[:24]],
-        np.random.default_rng(0),
-    )
+    questions = [analysis.Question.of(clip, GazeData()) for clip in clips[:24]]
+    rng = np.random.default_rng(0)
     p_values = [
         row["p_value"]
         for seed in range(60)

@@ -23,11 +23,9 @@ PAPER = load_config("gaze-paper", ["data.size=[64,128]", "model.memory_width=32"
 
 
 def test_the_cell_follows_the_equations_step_by_step():
-    rng, cell, state = (
-        np.random.default_rng(0),
-        GazeCell(PAPER.model, Mode(cpu=True)),
-        GazeState.empty(1, (3, 4, 5), 2, 2),
-    )
+    rng = np.random.default_rng(0)
+    cell = GazeCell(PAPER.model, Mode(cpu=True))
+    state = GazeState.empty(1, (3, 4, 5), 2, 2)
     frames = [
         {
             "features": rng.normal(size=(1, 3, 4, 6)),

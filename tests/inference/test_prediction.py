@@ -35,10 +35,8 @@ def test_eval_scores_what_predict_writes(tdattn, objects, tmp_path):
         0.2 * (1 - 2 / report["frames"])
     )
     tdattn("predict", objects.run, "--data", objects.data, "--out", tmp_path, "--maps")
-    rows, truth = (
-        pd.read_csv(tmp_path / "clip0001/attention.csv"),
-        pd.read_csv(objects.data / "boxes.csv"),
-    )
+    rows = pd.read_csv(tmp_path / "clip0001/attention.csv")
+    truth = pd.read_csv(objects.data / "boxes.csv")
     wanted = (
         truth.query("clip == 'clip0001' and attended == 1")
         .set_index("frame")["label"]

@@ -21,10 +21,8 @@ def as_ours(tensors):
     """Our memory keeps the input's and the state's kernels apart."""
     tensors = {name: x.detach().numpy() for name, x in tensors.items()}
     for name, inputs in (("memory0", 512), ("memory1", 256)):
-        kernel, tensors[f"{name}.input.bias"] = (
-            tensors.pop(f"{name}.weight"),
-            tensors.pop(f"{name}.bias"),
-        )
+        kernel = tensors.pop(f"{name}.weight")
+        tensors[f"{name}.input.bias"] = tensors.pop(f"{name}.bias")
         tensors[f"{name}.input.weight"], tensors[f"{name}.cell.hidden.weight"] = np.split(
             kernel, [inputs], 1
         )
@@ -32,10 +30,8 @@ def as_ours(tensors):
 
 
 def test_maps_loss_and_gradients():
-    rng, config = (
-        np.random.default_rng(0),
-        load_config("objects-paper", [f"data.size=[{SIZE},{SIZE}]"]),
-    )
+    rng = np.random.default_rng(0)
+    config = load_config("objects-paper", [f"data.size=[{SIZE},{SIZE}]"])
     problem = ObjectsProblem(config, {"classes": list("abcdefghij")})
     count, real = 2 * FRAMES, np.ones(2 * FRAMES, bool)
     frames = {

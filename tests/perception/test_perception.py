@@ -142,10 +142,8 @@ def test_the_labelling_loop_loses_nothing_and_takes_no_guess_for_a_label(
 
     export.write_text(export.read_text().replace(">true<", ">false<", 1))
     tdattn("import", "cvat", export, tmp_path / "data")
-    corrected, same = (
-        pd.read_csv(tmp_path / "data/boxes.csv"),
-        ["frame", "x1", "y1", "x2", "y2", "label", "object"],
-    )
+    corrected = pd.read_csv(tmp_path / "data/boxes.csv")
+    same = ["frame", "x1", "y1", "x2", "y2", "label", "object"]
     pd.testing.assert_frame_equal(corrected[same], drafted[same], atol=0.011)
     assert (corrected["attended"] != drafted["guess"]).sum() == 1
     assert DataFolder.open(tmp_path / "data").clips[0].text == "shuffle the cups"

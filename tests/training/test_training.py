@@ -221,11 +221,9 @@ def test_the_step_lowers_for_cuda_and_tpu(preset, monkeypatch):
         "projection": "equirectangular",
     }
     problem = PROBLEMS[config.problem](config, facts)
-    variables, stage, update = (
-        problem.variable_shapes(384),
-        problem.stages[0],
-        optimizer(config.train, 10),
-    )
+    variables = problem.variable_shapes(384)
+    stage = problem.stages[0]
+    update = optimizer(config.train, 10)
     state = TrainState(
         np.int32(0),
         variables,
