@@ -18,7 +18,8 @@ C = TypeVar("C", bound=Config)
 
 SCHEMAS: dict[str, type[Config]] = {"objects": ObjectsConfig, "gaze": GazeConfig}
 PRESETS = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
-_LENGTH_KEYS = ("train.steps", "train.epochs", "train.frames", "train.passes")
+_EXACT_LENGTHS = {"train.steps", "train.epochs"}
+_LENGTHS = _EXACT_LENGTHS | {"train.frames", "train.passes"}
 
 
 def load_config(preset: str | Path, settings: Sequence[str] = ()) -> Config:
@@ -27,8 +28,8 @@ def load_config(preset: str | Path, settings: Sequence[str] = ()) -> Config:
     values: dict[str, Any] = {}
     origins: dict[str, str] = {}
     for origin, layer in layers:
-        if layer.keys() & _LENGTH_KEYS:  # A length given here replaces any inherited one.
-            values = {key: value for key, value in values.items() if key not in _LENGTH_KEYS[:2]}
+        if layer.keys() & _LENGTHS:  # A length given here replaces any inherited one.
+            values = {key: value for key, value in values.items() if key not in _EXACT_LENGTHS}
         values |= layer
         origins |= dict.fromkeys(layer, origin)
     if str(values.get("problem")) not in SCHEMAS:

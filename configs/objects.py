@@ -1,8 +1,8 @@
 """The settings of the `objects` problem."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from tdattn_jax.configs.schema import Config, DataConfig, ModelConfig, Section, Share, Side
 
@@ -73,3 +73,15 @@ class ObjectsConfig(Config):
     model: ObjectsModel = ObjectsModel()
     loss: ObjectsLoss = ObjectsLoss()
     perception: Perception = Perception()
+
+    @model_validator(mode="after")
+    def _parts_fit(self) -> Self:
+        model = self.model
+        fits = model.decoder == "transposed" and model.backbone.startswith("resnet")
+        fits = fits and (self.data.cue_stride == 1 or not model.flow)
+        if model.encoder == "three-stream" and not fits:
+            raise ValueError(
+                "model.encoder = 'three-stream' needs a ResNet as model.backbone, "
+                "model.decoder = 'transposed' and data.cue_stride = 1"
+            )
+        return self

@@ -28,7 +28,8 @@ class DataConfig(Section):
     fps: Annotated[float, Field(gt=0, le=1000)] = 10
     """Frames a second that the model sees. Slower media keep every frame."""
     clip_length: Annotated[int, Field(ge=1, le=256)] = 8
-    """Frames in a training window; cut to the longest clip."""
+    """Frames in a training window; cut to the longest clip. With 1, as for pictures, the model
+    sees each frame of a video alone."""
 
 
 class AugmentConfig(Section):
@@ -105,3 +106,9 @@ class Config(Section):
     augment: AugmentConfig = AugmentConfig()
     model: ModelConfig = ModelConfig()
     train: TrainConfig = TrainConfig()
+
+    @property
+    def clear_state_every(self) -> int:
+        """In frames; 0 for never. Training on single frames leaves the memory untrained."""
+        length = self.data.clip_length
+        return 0 if self.model.carry_state and length > 1 else length

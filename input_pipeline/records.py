@@ -8,7 +8,6 @@ import contextlib
 import hashlib
 import io
 import json
-import shutil
 import zlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -22,6 +21,7 @@ from tdattn_jax.core.files import atomic_file
 from tdattn_jax.core.terminal import log, track
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.folder import DataFolder
+from tdattn_jax.data.gaze_tables import stated_accuracy
 from tdattn_jax.input_pipeline.features import Features
 from tdattn_jax.input_pipeline.quiet import tf, tfds
 from tdattn_jax.problem import Problem
@@ -80,12 +80,6 @@ class Records:
         pool = ThreadPoolExecutor(workers)
         try:
             list(track(pool.map(self._write_shard, missing), "Preparing", len(missing)))
-        except UserError:  # Mending the data changes the fingerprint, so these are of no more use.
-            pool.shutdown(cancel_futures=True)
-            shutil.rmtree(self.path, ignore_errors=True)
-            with contextlib.suppress(OSError):
-                self.path.parent.rmdir()
-            raise
         except tf.errors.OpError as error:
             raise UserError(
                 f"The records could not be written ({error.message}). Make room, or name another "
@@ -93,6 +87,10 @@ class Records:
             ) from None
         finally:
             pool.shutdown(cancel_futures=True)
+            if missing and part[1] == 1:
+                with contextlib.suppress(OSError):  # A failure leaves no empty folder.
+                    self.path.rmdir()
+                    self.path.parent.rmdir()
 
     def tracks(self, split: str) -> list[StoredTrack]:
         tracks = []
@@ -184,7 +182,7 @@ def _fingerprint(problem: Problem, folder: DataFolder) -> str:
         "perception": True,
     }
     settings = problem.config.model_dump(mode="json", include=sections)
-    described = json.dumps(
-        [_VERSION, folder.identity, touched, settings, problem.facts, repr(problem.fields)]
-    )
+    shapes = [settings, problem.facts, repr(problem.fields)]
+    accuracies = [stated_accuracy(clip.groups) for clip in folder.clips if "maps" in clip.tables]
+    described = json.dumps([_VERSION, folder.identity, touched, *shapes, *accuracies])
     return f"{problem.config.problem}-{hashlib.sha256(described.encode()).hexdigest()[:16]}"

@@ -13,11 +13,11 @@ if TYPE_CHECKING:
 __all__ = ["UserError", "load"]
 
 
-def load(run: str | Path, **local: str | None) -> Model:
+def load(run: str | Path, **local: str | float | None) -> Model:
     """Restores a run's best checkpoint, or `rules` or `saliency`. Imports no TensorFlow.
 
     `text_encoder=`, `detector=`, `pose_model=` and `backbone_weights=` name local copies of the
-    pretrained models, for a machine with no network.
+    pretrained models, for a machine with no network. `min_score=` replaces `data.min_score`.
     """
     from tdattn_jax.inference.model import Model
     from tdattn_jax.runs.run import Run

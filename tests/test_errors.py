@@ -1,4 +1,4 @@
-"""Damaged runs and local models are named, with a cure."""
+"""Mistakes and damage are named, with a cure."""
 
 import shutil
 
@@ -57,3 +57,24 @@ def test_unfinished_or_damaged_folds(tdattn, objects, tmp_path, card, cause):
     shutil.copytree(objects.run, tmp_path / "fold-0")
     (tmp_path / "folds.json").write_text(card)
     assert cause in tdattn("eval", tmp_path, status=2).err
+
+
+def test_a_run_with_no_readable_checkpoint_keeps_its_curves(tdattn, objects, tmp_path):
+    run = shutil.copytree(objects.run, tmp_path / "run")
+    for notes in run.glob("checkpoints/*/notes.json"):
+        notes.unlink()
+    assert "Every checkpoint" in tdattn(*objects.command(run), status=2).err
+    assert (run / "metrics.jsonl").read_text() == (objects.run / "metrics.jsonl").read_text()
+
+
+@pytest.mark.parametrize(
+    ("preset", "setting"),
+    [("objects", "model.encoder=three-stream"), ("objects-paper", "model.decoder=light")],
+)
+def test_parts_that_do_not_fit_together(tdattn, tmp_path, preset, setting):
+    command = "train", preset, "--data", tmp_path, "--run", tmp_path, "--set", setting
+    assert "'three-stream' needs" in tdattn(*command, status=2).err
+
+
+def test_check_says_why_no_preset_could_train(tdattn, folder):
+    assert "no attended box" in tdattn("check", folder()).err

@@ -32,6 +32,7 @@ def evaluate(
     from tdattn_jax.runs.run import open_runs
     from tdattn_jax.training.devices import Devices
     from tdattn_jax.workflows import evaluate as workflow
+    from tdattn_jax.workflows.evaluation_page import write_page
 
     if report:
         refuse_to_overwrite(report)
@@ -43,5 +44,5 @@ def evaluate(
     print(json.dumps(values) if as_json else as_text(values), flush=True)
     if page := report or (None if runs[0].built_in else run / f"report-{split}.html"):
         title = f"{run.resolve().name} on {folder.root.resolve().name}"
-        workflow.write_page(evaluation, runs, page, title)
+        write_page(evaluation, runs, page, title)
         log(f"The full report is {page}")

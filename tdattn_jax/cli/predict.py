@@ -24,6 +24,9 @@ def predict(
         str | None, Option(metavar=_SOURCE, help="Candidates. [default: auto]")
     ] = None,
     poses: Annotated[str | None, Option(metavar=_SOURCE, help="Joints. [default: auto]")] = None,
+    min_score: Annotated[
+        float | None, Option(min=0, max=1, help="Of candidates. [default: data.min_score]")
+    ] = None,
     fps: Annotated[
         float | None, Option(min=0.001, help="Of a folder of frames. [default: data.fps]")
     ] = None,
@@ -40,14 +43,17 @@ def predict(
     """Predict attention in media, or in a split of a data folder."""
     if bool(media) == bool(data):
         raise UserError("Name what to predict on: either MEDIA files or --data.")
+    if data and (fps or projection):
+        raise UserError("With --data, fps and projection are columns of clips.csv. Set them there.")
     from tdattn_jax.core.terminal import log
     from tdattn_jax.inference.model import Model
     from tdattn_jax.inference.sources import media_clips, with_sources
     from tdattn_jax.runs.run import Run, open_runs
     from tdattn_jax.workflows import predict as workflow
 
-    local = {"text_encoder": text_encoder, "detector": detector, "pose_model": pose_model}
-    local["backbone_weights"] = backbone_weights
+    local: dict[str, str | float | None] = {"text_encoder": text_encoder, "detector": detector}
+    local |= {"pose_model": pose_model, "backbone_weights": backbone_weights}
+    local["min_score"] = min_score
     if data:
         runs = open_runs(run, **local)
         folder = runs[0].open_data(data)

@@ -29,7 +29,8 @@ def train(
     from tdattn_jax.data.folder import DataFolder
 
     folder = DataFolder.open(data)
-    from tdattn_jax.training.devices import Devices, join_hosts
+    from tdattn_jax.training.devices import Devices
+    from tdattn_jax.training.hosts import join_hosts
 
     join_hosts(coordinator, num_processes, process_id)
     from tdattn_jax.workflows import train as workflow

@@ -1,11 +1,34 @@
 """The errors that users are meant to see."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 
 
 class UserError(Exception):
     """A mistake that the user can fix. The message names the file, the row or key, and the cure."""
+
+
+@dataclass
+class Faults:
+    """Everything wrong with some inputs, so that one message can say it all."""
+
+    messages: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    """What was left out, without being an error."""
+
+    @contextmanager
+    def collect(self, where: str = "") -> Iterator[None]:
+        try:
+            yield
+        except UserError as error:
+            self.messages.append(f"{where}{error}")
+
+    def raise_any(self) -> None:
+        shown, more = self.messages[:20], len(self.messages) - 20
+        if shown:
+            raise UserError("\n".join(shown + [f"… and {more} more."] * (more > 0)))
 
 
 class Stopped(Exception):

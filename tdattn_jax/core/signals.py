@@ -7,9 +7,8 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def stop_on_signals() -> Iterator[threading.Event]:
+def stop_on_signals(stop: threading.Event) -> Iterator[threading.Event]:
     """The first signal sets the event. A second Ctrl-C interrupts as usual."""
-    stop = threading.Event()
 
     def handle(number: int, _frame: object) -> None:
         if stop.is_set() and number == signal.SIGINT:

@@ -7,8 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from tdattn_jax.core.errors import Faults
 from tdattn_jax.data.clip import Clip
-from tdattn_jax.data.tables import Column, Faults, Table, read_table
+from tdattn_jax.data.tables import Column, Table, read_table
 
 CLIP, FRAME = Column("clip"), Column("frame", "count")
 POINT = Column("x", "number", blanks=True), Column("y", "number", blanks=True)
@@ -40,7 +41,7 @@ class LabelTable:
 
     def by_clip(self, table: Table, clips: Sequence[Clip]) -> dict[str, pd.DataFrame]:
         """Each clip's checked rows, in an order that does not depend on the file's."""
-        media = {c.name: vars(c.info) | {"spherical": c.projection != "flat"} for c in clips}
+        media = {c.name: vars(c.info) | {"spherical": c.spherical} for c in clips}
         table.rows = table.rows[table.rows["clip"].isin(media)]
         if table.rows.empty:
             return {}

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from tdattn_jax.core.sphere import EQUIRECTANGULAR
 from tdattn_jax.media import pictures
 from tdattn_jax.media.frames import Frame, MediaInfo, read_frames, sample
 from tdattn_jax.media.live import Live
@@ -41,6 +42,10 @@ class Clip:
     @property
     def is_picture(self) -> bool:
         return self.info.frames == 1 or pictures.is_picture(self.media)
+
+    @property
+    def spherical(self) -> bool:
+        return self.projection == EQUIRECTANGULAR
 
     def columns(self, with_split: bool) -> dict[str, Any]:
         """Its row of `clips.csv`, without its name and the blank cells."""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from tdattn_jax.core.errors import UserError, suggestion
+from tdattn_jax.core.errors import Faults, UserError, suggestion
 from tdattn_jax.core.sphere import PROJECTIONS
 from tdattn_jax.core.terminal import log
 from tdattn_jax.data.cells import keyword
@@ -18,7 +18,7 @@ from tdattn_jax.data.gaze_tables import FIXATIONS, MAPS
 from tdattn_jax.data.given import given_rows
 from tdattn_jax.data.object_tables import BOXES, POSES, STEPS
 from tdattn_jax.data.splits import assign_splits
-from tdattn_jax.data.tables import Column, Faults, Table, read_table
+from tdattn_jax.data.tables import Column, Table, read_table
 from tdattn_jax.media import pictures
 from tdattn_jax.media.frames import probe
 
@@ -107,6 +107,10 @@ class DataFolder:
         named = (clip for clip in self.clips if clip.name in splits)
         return DataFolder(self.root, tuple(replace(c, split=splits[c.name]) for c in named))
 
+    def keeping_sides(self, earlier: Mapping[str, str]) -> "DataFolder":
+        """Unless `clips.csv` gives the splits, no clip leaves the one that it had `earlier`."""
+        return self if self.stated_splits else self.with_splits(assign_splits(self.clips, earlier))
+
     def split(self, name: str) -> list[Clip]:
         return [clip for clip in self.clips if clip.split == name]
 
@@ -184,10 +188,9 @@ def _clips(table: Table, root: Path) -> list[Clip]:
             clips.append(
                 Clip(name, media, fps=fps, groups=row, info=probed(media, fps), root=root, **given)
             )
-    more = len(unread.messages) - 5
-    table.faults.messages += unread.messages[:5] + [f"({more} more media cannot be read.)"] * (
-        more > 0
-    )
+    table.faults.messages += unread.messages[:5]
+    if more := len(unread.messages[5:]):
+        table.faults.messages.append(f"({more} more media cannot be read.)")
     return sorted(clips, key=lambda clip: clip.name)
 
 

@@ -29,8 +29,8 @@ def assign_splits(clips: Sequence[Clip], earlier: Mapping[str, str]) -> dict[str
     """
     sets = _shuffled(clips)
     held_out = max(1, round(_HELD_OUT * len(sets)))
-    sides = ["test"] * held_out * (len(sets) > 1) + ["val"] * held_out * (len(sets) > 2)
-    sides += ["train"] * (len(sets) - len(sides))
+    spare = (["test"] * held_out + ["val"] * held_out)[: len(sets) - 1]
+    sides = spare + ["train"] * (len(sets) - len(spare))
     splits: dict[str, str] = {}
     for names, side in zip(sets, sides, strict=True):
         before = {earlier[name] for name in names if name in earlier}

@@ -1,10 +1,7 @@
-"""Reading a table as people save it, and writing one that a spreadsheet opens safely."""
+"""Reading a table as people save it."""
 
-import csv
-import itertools
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -13,10 +10,9 @@ import numpy as np
 import pandas as pd
 
 from tdattn_jax.core import limits
-from tdattn_jax.core.errors import UserError
+from tdattn_jax.core.errors import Faults, UserError
 from tdattn_jax.data.cells import Sheet, keyword
 
-_FORMULA_STARTS = tuple("=+-@\t\r")
 _GUARD = r"^'([=+\-@])"
 """The apostrophe that keeps a spreadsheet from running text as a formula."""
 _FLAG = re.compile(r"(1|true|yes|y)|(0|false|no|n)")
@@ -33,27 +29,6 @@ class Column:
     """The column may be left out, which leaves it blank."""
     blanks: bool = False
     """A required column whose cells may be blank."""
-
-
-@dataclass
-class Faults:
-    """Everything wrong with some tables, so that one message can say it all."""
-
-    messages: list[str] = field(default_factory=list)
-    notices: list[str] = field(default_factory=list)
-    """What was left out, without being an error."""
-
-    @contextmanager
-    def collect(self, where: str = "") -> Iterator[None]:
-        try:
-            yield
-        except UserError as error:
-            self.messages.append(f"{where}{error}")
-
-    def raise_any(self) -> None:
-        shown, more = self.messages[:20], len(self.messages) - 20
-        if shown:
-            raise UserError("\n".join(shown + [f"… and {more} more."] * (more > 0)))
 
 
 @dataclass
@@ -129,33 +104,6 @@ def typed_table(
         table.faults.raise_any()
     table.rows = table.rows.drop(table.refused)
     return table
-
-
-@contextmanager
-def table_writer(
-    path: Path, header: Sequence[str]
-) -> Iterator[Callable[[Mapping[str, Any]], None]]:
-    """A function that appends a row. Text that a spreadsheet would run gets an apostrophe."""
-
-    def cell(value: Any) -> Any:
-        if isinstance(value, float | np.floating):
-            return "" if np.isnan(value) else f"{value:.4f}".rstrip("0").rstrip(".")
-        risky = isinstance(value, str) and value.startswith(_FORMULA_STARTS)
-        return f"'{value}" if risky else value
-
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(header)
-        yield lambda row: writer.writerow([cell(row.get(name)) for name in header])
-
-
-def write_table(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
-    """The first row names the columns. No rows, no file."""
-    remaining = iter(rows)
-    if first := next(remaining, None):
-        with table_writer(path, list(first)) as write:
-            for row in itertools.chain([first], remaining):
-                write(row)
 
 
 def _typed(table: Table, column: Column, separator: str) -> pd.Series:

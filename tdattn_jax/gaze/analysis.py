@@ -9,7 +9,7 @@ import pandas as pd
 from jaxtyping import Bool, Float
 
 from tdattn_jax.configs.gaze import GazeData
-from tdattn_jax.core.sphere import EQUIRECTANGULAR, cell_areas
+from tdattn_jax.core.sphere import cell_areas
 from tdattn_jax.core.statistics import interval_by
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.gaze import measures
@@ -46,7 +46,7 @@ class Question:
                 "latitude": [latitudes(gaze.points[own, 1], clip).mean() for own in rows],
             }
         )
-        area = cell_areas(*_LIKENESS_SHAPE, clip.projection == EQUIRECTANGULAR)
+        area = cell_areas(*_LIKENESS_SHAPE, clip.spherical)
         maps = np.stack([gaze.target(own, _LIKENESS_SHAPE).density for own in rows])
         centred = ((measures.mass(maps, area) / area - 1) * np.sqrt(area)).reshape(len(rows), -1)
         distances = edit_distances([gaze.points[own] for own in rows], gaze.blur)
@@ -55,7 +55,7 @@ class Question:
 
 def latitudes(y: np.ndarray, clip: Clip) -> np.ndarray:
     """Degrees above the equator; on flat media, per cent of the height above the middle."""
-    return (0.5 - y) * (180 if clip.projection == EQUIRECTANGULAR else 100)
+    return (0.5 - y) * (180 if clip.spherical else 100)
 
 
 def contrasts(questions: Sequence[Question], seed: int = 0) -> list[dict[str, Any]]:
@@ -155,7 +155,7 @@ def latitude_bias(clips: Sequence[Clip]) -> tuple[dict[str, Any], pd.DataFrame]:
     groups = {"correct": correct == 1, "incorrect": correct == 0, "all": np.isfinite(values)}
     counts = {n: np.histogram(values[g], edges)[0] / g.sum() for n, g in groups.items() if g.any()}
     shares = pd.DataFrame(counts, index=(edges[1:] + edges[:-1]) / 2)
-    spherical = clips[0].projection == EQUIRECTANGULAR
+    spherical = clips[0].spherical
     summary = {
         "unit": "degrees above the equator" if spherical else "% of the height above the middle",
         "central_80": np.percentile(values, [10, 90]).tolist(),

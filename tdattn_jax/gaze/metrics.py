@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tdattn_jax.configs.gaze import GazeData
-from tdattn_jax.core.sphere import EQUIRECTANGULAR, cell_areas
+from tdattn_jax.core.sphere import cell_areas
 from tdattn_jax.core.statistics import spread
 from tdattn_jax.core.types import Arrays
 from tdattn_jax.data.clip import Clip
@@ -25,7 +25,7 @@ Maps = Mapping[str, np.ndarray]
 
 
 def comparison_shape(clip: Clip) -> Shape:
-    if clip.projection == EQUIRECTANGULAR:
+    if clip.spherical:
         return _SPHERE_SHAPE
     return int(
         np.clip(round(_FLAT_WIDTH * clip.info.height / clip.info.width), 8, 1000)
@@ -57,7 +57,7 @@ class GazeScorer:
         self._context = functools.lru_cache(64)(self._context_of)
 
     def measure(self, clip: Clip, example: Arrays, outputs: Arrays) -> dict[str, float | str]:
-        shape, spherical = comparison_shape(clip), clip.projection == EQUIRECTANGULAR
+        shape, spherical = comparison_shape(clip), clip.spherical
         gaze, mean, elsewhere = self._context(clip)
         area, moment = cell_areas(*shape, spherical), (example["frame"], example["time_s"], shape)
 
@@ -87,12 +87,13 @@ class GazeScorer:
         names = [name for name in (ALL, CORRECT, INCORRECT) if name in outputs]
         predicted = {name: rescale(outputs[name], shape, spherical) for name in names}
         targets = gaze.at(*moment)
-        (half, rest) = gaze.halves(*moment) if self._baselines else ({}, {})
+        half, rest = gaze.halves(*moment) if self._baselines else ({}, {})
         # A few people's map is zero in most places, where a logarithm would only measure the floor.
         human = {n: t.density + 0.01 * t.density.mean() for n, t in half.items() if n in names}
         scores = compare(predicted, targets)
-        scores |= compare(dict.fromkeys(names * self._baselines, mean), targets, "mean_map:")
-        scores |= compare(human, rest, "human:")
+        if self._baselines:
+            scores |= compare(dict.fromkeys(names, mean), targets, "mean_map:")
+            scores |= compare(human, rest, "human:")
         contrasts = {
             "": (contrast(predicted), targets),
             "mean_map:": (mean, targets),
@@ -119,7 +120,7 @@ class GazeScorer:
         shape = comparison_shape(clip)
         others = [points for media, points in self._looks if media != clip.media]
         elsewhere = histogram(np.concatenate([np.zeros((0, 2)), *others]), shape)
-        mean = rescale(self._mean, shape, clip.projection == EQUIRECTANGULAR)
+        mean = rescale(self._mean, shape, clip.spherical)
         return observed(clip, self._config), mean, elsewhere
 
     @functools.cached_property

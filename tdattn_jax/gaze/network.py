@@ -13,6 +13,7 @@ from tdattn_jax.core.types import Arrays
 from tdattn_jax.gaze.encoders import AttentiveEncoder, LightEncoder
 from tdattn_jax.gaze.memory import GazeCell, GazeState
 from tdattn_jax.layers import noise
+from tdattn_jax.layers.clips import by_clip, flat
 from tdattn_jax.layers.convolution import Conv, upsample
 from tdattn_jax.layers.decoders import LightDecoder
 from tdattn_jax.layers.film import FilmBlock, with_rivals
@@ -42,6 +43,8 @@ class GazeNetwork(nn.Module):
     """2 for right and wrong answerers, or 1 for everyone alone."""
     slots: int
     mode: Mode
+    timed: bool = True
+    """Whether it is told the time since the question. Pictures teach it nothing about that."""
 
     @nn.compact
     def __call__(
@@ -54,12 +57,6 @@ class GazeNetwork(nn.Module):
         """
         model, mode, lanes = self.config, self.mode, len(batch["real"])
 
-        def flat(x: Array) -> Array:
-            return rearrange(x, "b t ... -> (b t) ...")
-
-        def by_clip(x: Array) -> Array:
-            return rearrange(x, "(b t) ... -> b t ...", b=lanes)
-
         text = batch["text"] * model.question_gain
         if keys is not None and model.cue_dropout:
             text *= noise.kept(keys, 0, model.cue_dropout, 1, 1)
@@ -67,7 +64,7 @@ class GazeNetwork(nn.Module):
         x, skip = ENCODERS[model.encoder](model, mode, name="encoder")(flat(batch["image"]), keys)
         if model.encoder == "light":
             # People start where the screen put them, and search before they find.
-            clock = jnp.exp(-flat(batch["time_s"])[:, None] / _TIME_SCALES_S)
+            clock = jnp.exp(-flat(batch["time_s"] * self.timed)[:, None] / _TIME_SCALES_S)
             words = nn.Dense(32, use_bias=False, name="clock")(clock - 0.5) / 2
             if model.film:
                 words += nn.Dense(32, use_bias=False, name="words")(text)
@@ -78,7 +75,8 @@ class GazeNetwork(nn.Module):
         width = model.memory_width
         question = nn.relu(nn.Dense(width, name="question")(text))
         gates = Conv(4 * width, 3, mode, name="input")(x)
-        frames = jax.tree.map(by_clip, {"features": x, "gates": gates, "question": question})
+        frames = {"features": x, "gates": gates, "question": question}
+        frames = {name: by_clip(value, lanes) for name, value in frames.items()}
         state = state or GazeState.empty(lanes, (*x.shape[1:3], width), self.groups, self.slots)
         cell = GazeCell(model, mode, name="cell")
         state, seen = scan_frames(cell, state, frames, batch["fresh"], batch["real"])
@@ -95,7 +93,7 @@ class GazeNetwork(nn.Module):
             everyone = einsum(weights, maps, "n g, n g h w -> n h w")[:, None]
             everyone /= everyone.max((2, 3), keepdims=True).clip(1e-12)
             maps = jnp.concatenate([maps, everyone], 1)
-        return {"maps": by_clip(maps), "recall": by_clip(seen["recall"])}, state
+        return {"maps": by_clip(maps, lanes), "recall": by_clip(seen["recall"], lanes)}, state
 
     def _densities(self, x: Array, skip: Array, coarse: Array) -> Float[Array, "n h w g"]:
         """A softmax over the frame or the sphere, at stride 4, with a learned position prior."""

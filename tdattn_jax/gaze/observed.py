@@ -9,7 +9,6 @@ import pandas as pd
 from jaxtyping import Float
 
 from tdattn_jax.configs.gaze import GazeData
-from tdattn_jax.core.sphere import EQUIRECTANGULAR
 from tdattn_jax.core.statistics import spread
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.gaze_tables import ALL, CORRECT, INCORRECT, stated_accuracy
@@ -33,7 +32,7 @@ Targets = dict[str, Target]
 
 
 def blur_of(clip: Clip, config: GazeData) -> Blur:
-    if clip.projection == EQUIRECTANGULAR:
+    if clip.spherical:
         return SphereBlur(float(np.radians(config.blur_degrees)))
     return FlatBlur(config.blur_share, clip.info.height / clip.info.width)
 

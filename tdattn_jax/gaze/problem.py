@@ -126,7 +126,8 @@ class GazeProblem(Problem):
 
     def network(self, mode: Mode) -> GazeNetwork:
         groups = max(1, len(self.facts["maps"]) - 1)
-        return GazeNetwork(self.config.model, groups, self.config.model.slots, mode)
+        model, timed = self.config.model, self.config.data.clip_length > 1
+        return GazeNetwork(model, groups, model.slots, mode, timed)
 
     @property
     def stages(self) -> tuple[Stage, ...]:

@@ -70,7 +70,7 @@ def export(model: Model, path: Path, texts: Sequence[str] = ()) -> None:
         "thresholds": dict(model.thresholds),
         "classes": problem.facts.get("classes", []),
         "fps": config.data.fps,
-        "clear_state_every": 0 if config.model.carry_state else config.data.clip_length,
+        "clear_state_every": config.clear_state_every,
     }
     onnx.helper.set_model_props(
         graph, {name: json.dumps(value) for name, value in metadata.items()}

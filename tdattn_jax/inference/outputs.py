@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.files import results_folder, safe_name
+from tdattn_jax.core.files import safe_name
+from tdattn_jax.core.results import results_folder
 from tdattn_jax.core.terminal import track
 from tdattn_jax.core.threads import ahead
 from tdattn_jax.data.clip import Clip
-from tdattn_jax.data.tables import table_writer
+from tdattn_jax.data.table_writing import table_writer
 from tdattn_jax.inference.model import Model
 from tdattn_jax.media.pictures import write_picture
 from tdattn_jax.media.video import VideoWriter

@@ -56,11 +56,11 @@ class Runner:
         self, variables: Tree, lanes: Sequence[Sequence[Placed]], length: int, state: Tree = None
     ) -> tuple[list[list[Arrays]], Tree]:
         """Each lane's outputs, and the state after them. A lane has at most `length` frames."""
-        config = self.problem.config
+        period = self.problem.config.clear_state_every
         batch = self.blank(len(lanes), length)
         for lane, frames in enumerate(lanes):
             for time, (place, inputs) in enumerate(frames):
-                since_reset = place if config.model.carry_state else place % config.data.clip_length
+                since_reset = place % period if period else place
                 batch["fresh"][lane, time], batch["real"][lane, time] = since_reset == 0, True
                 for name in self.problem.inputs:
                     value = inputs[name]

@@ -30,6 +30,7 @@ def with_sources(clips: Sequence[Clip], **sources: str | Path | None) -> list[Cl
 
     What a clip has no table for is estimated.
     """
+    bare = clips
     if sources.get("boxes") is not None:
         clips = [replace(clip, candidates=None) for clip in clips]
     for name, source in sources.items():
@@ -40,8 +41,11 @@ def with_sources(clips: Sequence[Clip], **sources: str | Path | None) -> list[Cl
         elif source is not None:
             if source != NONE and any(clip.live for clip in clips):
                 raise UserError(f"A live source has no frame numbers. Use --{name} auto or none.")
-            clips = clips if source == NONE else [_probed(clip) for clip in clips]
-            rows = {} if source == NONE else given_rows(clips, name, Path(source))
+            rows = {}
+            if source != NONE:
+                bare = [_probed(clip) for clip in bare]
+                rows = given_rows(bare, name, Path(source))
+                clips = [replace(c, info=b.info) for c, b in zip(clips, bare, strict=True)]
             empty = no_rows(name)
             clips = [replace(c, tables={**c.tables, name: rows.get(c.name, empty)}) for c in clips]
     return list(clips)

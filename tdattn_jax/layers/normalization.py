@@ -5,7 +5,7 @@ import flax.linen as nn
 from tdattn_jax.layers.mode import Mode
 
 
-def batch_norm(mode: Mode, name: str | None = None) -> nn.Module:
+def batch_norm(mode: Mode, name: str) -> nn.Module:
     """With PyTorch's momentum: Flax's 0.99 adapts too slowly for short runs."""
     return nn.BatchNorm(
         use_running_average=not mode.training,
@@ -16,6 +16,6 @@ def batch_norm(mode: Mode, name: str | None = None) -> nn.Module:
     )
 
 
-def layer_norm(mode: Mode, name: str | None = None) -> nn.Module:
+def layer_norm(mode: Mode, name: str) -> nn.Module:
     """Over the channels of each position, so that no frame depends on its batch."""
     return nn.LayerNorm(epsilon=1e-5, dtype=mode.dtype, name=name)

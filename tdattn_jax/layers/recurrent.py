@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
 from tdattn_jax.core.types import Tree
+from tdattn_jax.layers.clips import by_clip, flat
 from tdattn_jax.layers.convolution import Conv
 from tdattn_jax.layers.mode import Mode
 
@@ -122,5 +123,5 @@ class Memory(nn.Module):
             state = (jnp.zeros((lanes, height, width, self.width)),) * cell.states
         # The input's half of the convolution needs no loop: all frames go through it at once.
         conv = Conv(cell.gates * self.width, 3, self.mode, name="input")
-        gates = conv(x.reshape(-1, *x.shape[2:])).reshape(*x.shape[:-1], -1)
+        gates = by_clip(conv(flat(x)), lanes)
         return scan_frames(cell, state, gates, fresh, real)

@@ -1,5 +1,6 @@
 """One way to read a video, a picture or a folder of frames: upright, RGB and timestamped."""
 
+import contextlib
 import functools
 import itertools
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -72,7 +73,11 @@ def media_in(path: Path) -> list[Path]:
     items = natsorted(item for item in path.iterdir() if item.name[0] != ".")
     videos = [i for i in items if i.suffix.lower() in video.SUFFIXES]
     stills = pictures.in_folder(path)
-    if videos or len({pictures.picture_size(still) for still in spread(stills, 50)}) > 1:
+    sizes = set()
+    for still in spread(stills, 50):
+        with contextlib.suppress(UserError):  # It is reported when its turn comes.
+            sizes.add(pictures.picture_size(still))
+    if videos or len(sizes) > 1:
         return videos + stills
     return (
         [path] if stills else [i for i in items if i.is_dir() and pictures.in_folder(i)] or [path]

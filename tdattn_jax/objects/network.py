@@ -3,12 +3,12 @@
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-from einops import rearrange
 from jaxtyping import Array, Key
 
 from tdattn_jax.configs.objects import ObjectsConfig
 from tdattn_jax.core.types import Arrays, Tree
 from tdattn_jax.layers import noise
+from tdattn_jax.layers.clips import by_clip, flat
 from tdattn_jax.layers.convolution import Conv, upsample
 from tdattn_jax.layers.decoders import LightDecoder, TransposedDecoder
 from tdattn_jax.layers.film import FilmBlock, with_rivals
@@ -37,16 +37,10 @@ class ObjectNetwork(nn.Module):
 
         Returns `logits` [clip, frame, h, w], the outputs of `IntentionHead`, and the next state.
         """
-        model, mode = self.config.model, self.mode
+        model, mode, lanes = self.config.model, self.mode, len(batch["real"])
         if keys is not None and model.cue_dropout:
             batch = _drop_cues(batch, keys, model.cue_dropout)
         texts = [batch[name] for name in TEXT_FIELDS[model.text]]
-
-        def flat(x: Array) -> Array:
-            return rearrange(x, "b t ... -> (b t) ...")
-
-        def by_clip(x: Array) -> Array:
-            return rearrange(x, "(b t) ... -> b t ...", b=len(batch["real"]))
 
         frames = {name: flat(batch[name]) for name in ("image", "pose", "flow")}
         x, skip = ENCODERS[model.encoder](self.config, mode, name="encoder")(frames, keys)
@@ -65,7 +59,8 @@ class ObjectNetwork(nn.Module):
         states = list(state or [None] * len(widths))
         for index, width in enumerate(widths):
             memory = Memory(model.memory, width, mode, model.carry_state, name=f"memory{index}")
-            states[index], x = memory(states[index], by_clip(x), batch["fresh"], batch["real"])
+            x = by_clip(x, lanes)
+            states[index], x = memory(states[index], x, batch["fresh"], batch["real"])
             x = flat(x)
 
         if model.decoder == "transposed":
@@ -79,8 +74,8 @@ class ObjectNetwork(nn.Module):
             anything = nn.Dense(1, kernel_init=nn.initializers.zeros, name="anything")(scene)
             logits = upsample(logits, wrap=False) + 4 * anything[:, None, None] + _PRIOR_LOGIT
         head = IntentionHead(model.width, self.classes, mode, name="intention")
-        outputs = head(by_clip(scene).astype(jnp.float32), texts, keys)
-        return outputs | {"logits": by_clip(logits[..., 0])}, tuple(states)
+        outputs = head(by_clip(scene, lanes).astype(jnp.float32), texts, keys)
+        return outputs | {"logits": by_clip(logits[..., 0], lanes)}, tuple(states)
 
 
 def _drop_cues(batch: Arrays, keys: Key[Array, "b"], rate: float) -> Arrays:

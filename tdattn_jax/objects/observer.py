@@ -1,7 +1,7 @@
 """From frames, boxes and poses to the network's inputs, for records, files and streams alike."""
 
 import functools
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,10 +9,10 @@ import numpy as np
 
 from tdattn_jax.configs.objects import ObjectsConfig
 from tdattn_jax.core import skeleton
-from tdattn_jax.core.errors import UserError, suggestion
-from tdattn_jax.data.annotations import FIRST_PERSON, Candidates, Poses
+from tdattn_jax.data.annotations import FIRST_PERSON, Candidates
 from tdattn_jax.media.frames import Frame
 from tdattn_jax.media.pictures import resize
+from tdattn_jax.objects.arguments import as_candidates, as_poses
 from tdattn_jax.perception import detection
 from tdattn_jax.perception.flow import FlowEstimator, quantise
 from tdattn_jax.perception.identities import Identities
@@ -67,12 +67,12 @@ class Observer:
         flow = quantise(motion, data.cue_stride)
         shared = {"image": image, "flow": flow, "text": text, "subtask": ""}
         to_unit = np.array([*frame.scale[:2], 1], np.float32)
-        poses = _as_poses(pose) or {FIRST_PERSON: skeleton.no_pose()}
+        poses = as_poses(pose) or {FIRST_PERSON: skeleton.no_pose()}
         inputs = {
             person: shared | {"pose": skeleton.with_neck(joints) / to_unit}
             for person, joints in poses.items()
         }
-        candidates = _usable(_as_candidates(boxes), data.min_score)
+        candidates = _usable(as_candidates(boxes), data.min_score)
         return Scene(frame, text, inputs, self._identities(candidates))
 
 
@@ -85,45 +85,3 @@ def _usable(candidates: Candidates, min_score: float) -> Candidates:
         if candidates.scores[index] >= min_score:
             first.setdefault(boxes[index], index)
     return candidates.take(list(first.values())[:MAX_CANDIDATES])
-
-
-def _as_candidates(boxes: Any) -> Candidates:
-    if isinstance(boxes, Candidates):
-        return boxes
-    if isinstance(boxes, Mapping):
-        boxes = [(*box, label) for label, box in boxes.items()]
-    rows: Sequence[Any] = () if boxes is None else boxes
-    try:
-        corners = np.array([row[:4] for row in rows], float).reshape(len(rows), 4)
-    except (LookupError, TypeError, ValueError):
-        raise UserError(
-            "Give boxes as rows of (x1, y1, x2, y2) or (x1, y1, x2, y2, label)."
-        ) from None
-    if not (corners[:, 2:] > corners[:, :2]).all():
-        raise UserError("A box has x2 <= x1 or y2 <= y1. Give two corners, not a width and height.")
-    labels = tuple(str(row[4]) if len(row) > 4 else "object" for row in rows)
-    return Candidates(corners, labels, (1.0,) * len(rows), ("",) * len(rows))
-
-
-def _as_poses(pose: Any) -> Poses:
-    if pose is None:
-        return {}
-    several = isinstance(pose, Mapping) and all(
-        isinstance(value, Mapping) or np.ndim(value) == 2 for value in pose.values()
-    )
-    people = pose if several else {FIRST_PERSON: pose}
-    return {str(person): _as_pose(joints) for person, joints in people.items()}
-
-
-def _as_pose(joints: Any) -> np.ndarray:
-    if not isinstance(joints, Mapping):
-        if np.shape(joints) not in ((17, 2), (17, 3), (18, 2), (18, 3)):
-            raise UserError("Give a pose as {joint: (x, y)}, or as an array of COCO's 17 joints.")
-        joints = dict(zip(skeleton.JOINTS, joints, strict=False))
-    pose = skeleton.no_pose()
-    for name, point in joints.items():
-        if name not in skeleton.JOINTS:
-            raise UserError(f"'{name}' is no joint. {suggestion(name, skeleton.JOINTS)}")
-        if np.isfinite(point).all():
-            pose[skeleton.JOINTS.index(name)] = [*point, 1][:3]
-    return pose

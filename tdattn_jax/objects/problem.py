@@ -59,10 +59,6 @@ class ObjectsProblem(Problem):
             "labels": sorted({label for rows in boxes for label in rows["label"]}),
             "attended": dict(sorted(attended.items())),
         }
-        if config.model.encoder == "three-stream" and not config.model.backbone.startswith(
-            "resnet"
-        ):
-            raise UserError("model.encoder = 'three-stream' needs a ResNet as model.backbone.")
         longest = max(clip.sampled_frames(config.data.fps) for clip in clips)
         return cls(fit_clip_length(config, longest), facts)
 
@@ -95,17 +91,7 @@ class ObjectsProblem(Problem):
                 yield self._track(clip, annotations, person)
 
     def _track(self, clip: Clip, annotations: Annotations, person: str) -> Track:
-        # Choosing among attended boxes alone would be no test, so such a clip's are detected.
-        source = clip.candidates or (
-            clip if annotations.has_distractors else replace(clip, tables={})
-        )
-        origin = (
-            "detected"
-            if "boxes" not in source.tables
-            else "given"
-            if clip.candidates
-            else "annotated"
-        )
+        source, origin = _candidates_of(clip, annotations)
         classes, rules = self.facts["classes"], self.encoder and Rules(self.encoder)
         for scene in self._scenes(clip, source, annotations.labelled_frames, [person]):
             frame, (name, inputs) = scene.frame, next(iter(scene.inputs.items()))
@@ -148,6 +134,8 @@ class ObjectsProblem(Problem):
         return loss_terms(outputs, batch, self.config.loss)
 
     def scorer(self, folder: DataFolder, clips: list[Clip]) -> ObjectScorer:
+        for clip in clips:
+            _require_poses(clip)
         return ObjectScorer(self.config.model.choice, bool(self.subtasks))
 
     def present(self, outputs: Arrays) -> Arrays:
@@ -178,6 +166,15 @@ class ObjectsProblem(Problem):
     draw_labels = staticmethod(overlay.draw_labels)
 
 
+def _candidates_of(clip: Clip, annotations: Annotations) -> tuple[Clip, str]:
+    """The clip whose boxes are the candidates, and where those come from."""
+    if clip.candidates:
+        return clip.candidates, "given" if "boxes" in clip.candidates.tables else "detected"
+    if annotations.has_distractors:
+        return clip, "annotated"
+    return replace(clip, tables={}), "detected"  # Choosing among attended boxes is no test.
+
+
 def _require_poses(clip: Clip) -> None:
     """Only a pose tells the network whose attention it is asked for."""
     named = [
@@ -197,6 +194,4 @@ def _subtasks(clip: Clip) -> set[str]:
 
 
 def _padded(rows: np.ndarray, count: int) -> np.ndarray:
-    padded = np.zeros((count, *rows.shape[1:]), np.float32)
-    padded[: len(rows)] = rows
-    return padded
+    return np.pad(rows, ((0, count - len(rows)), (0, 0))).astype(np.float32)

@@ -24,7 +24,7 @@ from tdattn_jax.media.pictures import resize
 
 SCENERY = frozenset({"person", "bed", "bench", "chair", "couch", "desk", "dining table", "n/a"})
 """Not candidates, unless a run's training labels had them."""
-_OPTION = "--detector FOLDER"
+_OPTION = "--detector FOLDER (in training, --set perception.detector=FOLDER)"
 _DUPLICATE_IOU = 0.7
 _LOADING = threading.Lock()
 

@@ -56,13 +56,13 @@ class PeopleTracker:
     def _search(self, rgb: np.ndarray) -> list[Region]:
         """The whole frame and, for smaller people, its two ends: all at first, then in turn."""
         (height, width), frame = rgb.shape[:2], next(self._frames)
-        long, short = max(height, width), min(height, width)
-        whole = (width - long) // 2, (height - long) // 2, long
-        squares = [whole, (0, 0, short), (width - short, height - short, short)][
-            : 1 + 2 * (long > short)
-        ]
         if frame % _SEARCH_EVERY:
             return []
+        long, short = max(height, width), min(height, width)
+        whole = (width - long) // 2, (height - long) // 2, long
+        squares = [whole]
+        if long > short:
+            squares += [(0, 0, short), (width - short, height - short, short)]
         squares = [squares[frame // _SEARCH_EVERY % len(squares)]] if frame else squares
         return [r for square in squares for r in find_regions(self._source, rgb, square, 0.5)]
 

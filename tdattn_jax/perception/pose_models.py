@@ -25,7 +25,10 @@ _NAMES = {
     "detector": ("pose_detection.tflite", "pose_detector.tflite"),
     "landmarks": ("pose_landmark_full.tflite", "pose_landmarks_detector.tflite"),
 }
-_CURE = "give the makers' .task bundle, or a folder with the two .tflite files, with --pose-model"
+_CURE = (
+    "give the makers' .task bundle, or a folder with the two .tflite files, with --pose-model "
+    "(in training, --set perception.pose_model=PATH)"
+)
 _LOADING, _THREAD = threading.Lock(), threading.local()
 
 

@@ -7,7 +7,6 @@ import json
 import logging
 import shutil
 import zlib
-from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -56,14 +55,12 @@ class Checkpoints:
         self._writing.result()
 
     def latest(self) -> Checkpoint | None:
-        return next(self._intact(self._steps(), "variables", "optimizer"), None)
+        return self._first_intact(self._steps(), "variables", "optimizer")
 
     def best(self) -> Checkpoint:
         """The latest, where none was validated."""
-        if best := next(self._intact(self._by_score(), "variables"), None):
+        if best := self._first_intact(self._by_score(), "variables"):
             return best
-        if self._steps():
-            raise UserError(f"Every checkpoint in {self._folder} is damaged. Copy the run again.")
         raise UserError(f"{self._folder.parent} has no checkpoint yet. Let 'tdattn train' finish.")
 
     def rewind(self, step: int) -> None:
@@ -113,7 +110,7 @@ class Checkpoints:
     def _notes(self, step: int) -> dict[str, Any]:
         return json.loads((self._folder / str(step) / "notes.json").read_text())
 
-    def _intact(self, steps: list[int], *names: str) -> Iterator[Checkpoint]:
+    def _first_intact(self, steps: list[int], *names: str) -> Checkpoint | None:
         for step in steps:
             path = self._folder / str(step)
             try:
@@ -124,9 +121,14 @@ class Checkpoints:
             except Exception:  # Orbax and TensorStore raise many kinds, and bare ones.
                 intact = False
             if intact:
-                yield Checkpoint(step, **trees, **kept)
-            else:
-                log(f"warning: the checkpoint {path} is damaged. Trying the one before it.")
+                return Checkpoint(step, **trees, **kept)
+            log(f"warning: the checkpoint {path} is damaged. Trying the one before it.")
+        if steps:
+            raise UserError(
+                f"Every checkpoint in {self._folder} is damaged or unreadable. Check its "
+                "permissions, copy the run again, or train a new one."
+            )
+        return None
 
 
 def _checkpointer() -> ocp.Checkpointer:

@@ -18,8 +18,9 @@ from tdattn_jax.backbones.imagenet import with_pretrained
 from tdattn_jax.backbones.sentences import SentenceEncoder, Sentences, TextStatistics
 from tdattn_jax.configs.loading import flatten, load_config, to_toml, updated
 from tdattn_jax.configs.schema import Config
-from tdattn_jax.core.errors import UserError
+from tdattn_jax.core.errors import UserError, suggestion
 from tdattn_jax.core.files import new_folder, write_text
+from tdattn_jax.core.terminal import log
 from tdattn_jax.core.text_files import read_checked, read_text
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.folder import SYNTHETIC_MARK, DataFolder
@@ -32,6 +33,7 @@ FORMAT = 1
 """Raise it when a change would misread earlier runs, and migrate them in `Run.open`."""
 BUILT_IN = Path(__file__).parent / "built_in"
 SHIPPED_WEIGHTS = "weights.safetensors"
+_LOCAL = ("text_encoder", "detector", "pose_model", "backbone_weights", "min_score")
 _COPY_AGAIN = "Copy the run again."
 
 
@@ -85,8 +87,10 @@ class Run:
         return cls(path, config, card)
 
     @classmethod
-    def open(cls, path: Path, **local: str | None) -> "Run":
-        """`local` names folders for its pretrained models: `text_encoder`, `detector` and so on."""
+    def open(cls, path: Path, **local: str | float | None) -> "Run":
+        """`local` replaces settings, such as `detector`, where the run's problem has them."""
+        for name in local.keys() - _LOCAL:
+            raise UserError(f"'{name}' cannot be set for a run. {suggestion(name, _LOCAL)}")
         if not cls.exists(path) and len(path.parts) == 1 and cls.exists(BUILT_IN / path.name):
             path = BUILT_IN / path
         if cls.exists(fold_path(path, 0)):
@@ -108,8 +112,9 @@ class Run:
         if not (path / "config.toml").is_file():
             raise UserError(f"{path} has no config.toml. {_COPY_AGAIN}")
         config = load_config(path / "config.toml")
-        named = {key: local.get(key.partition(".")[2]) for key in flatten(config)}
-        return cls(path, updated(config, {key: v for key, v in named.items() if v}), card)
+        keys = {key.partition(".")[2]: key for key in flatten(config)}
+        changes = {keys[n]: value for n, value in local.items() if n in keys and value is not None}
+        return cls(path, updated(config, changes), card)
 
     def save_config(self) -> None:
         write_text(self.path / "config.toml", to_toml(self.config))
@@ -157,7 +162,29 @@ class Run:
         return self.card.notice
 
     def divide(self, folder: DataFolder) -> DataFolder:
-        return folder.with_splits(self.card.data.splits) if self.card.data.fold else folder
+        if not self.card.data.fold:
+            return folder
+        if not (divided := folder.with_splits(self.card.data.splits)).clips:
+            raise UserError(
+                f"{self.path} is a fold, which knows only the clips of its cross-validation, and "
+                f"{folder.root} has none of them. Use a run that was trained without --folds."
+            )
+        return divided
+
+    def splits_in(self, folder: DataFolder) -> dict[str, str]:
+        """Its clips' splits if `folder` is where it was trained, even if that has changed since."""
+        card = self.card.data
+        same = card.path == str(folder.root.resolve()) or card.identity == folder.identity
+        return card.splits if same else {}
+
+    def warn_if_seen(self, folder: DataFolder, split: str) -> None:
+        before = self.splits_in(folder)
+        seen = [clip.name for clip in folder.split(split) if before.get(clip.name) == "train"]
+        if seen and split != "train":
+            log(
+                f"warning: {self.path} was trained on {len(seen)} of the {split} clips, such as "
+                f"'{seen[0]}', which flatters their scores."
+            )
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -176,7 +203,7 @@ def fold_path(path: Path, fold: int) -> Path:
     return path / f"fold-{fold}"
 
 
-def open_runs(path: Path, **local: str | None) -> list[Run]:
+def open_runs(path: Path, **local: str | float | None) -> list[Run]:
     """One run, or those of all the folds of a cross-validation."""
     if not Run.exists(fold_path(path, 0)):
         return [Run.open(path, **local)]

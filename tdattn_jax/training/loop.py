@@ -73,7 +73,8 @@ class Trainer:
                 batch = meter.fetch(on_devices)
                 stop = np.full(len(self.devices.local), self.stop.is_set())
                 # Reading the step before, not this one, keeps an accelerator's queue full.
-                before, (state, (losses, status)) = status, step(state, batch | {"stop": stop})
+                before = status
+                state, (losses, status) = step(state, batch | {"stop": stop})
                 if done == latest.step + 1:  # After compiling, and after each checkpoint.
                     trim_heap()
                 self._trace(done - start.step, state, done == steps.stop)
@@ -82,9 +83,7 @@ class Trainer:
                 saving = validating or stopping or done % config.checkpoint_every == 0
                 _refuse_to_go_on(int((status if saving else before)["failures"]), done, latest.step)
                 if last or done % config.log_every == 0:
-                    values = {
-                        name: float(losses[name]) for name in sorted(losses, key="loss".__ne__)
-                    }
+                    values = {name: float(losses[name]) for name in ("loss", *losses)}
                     self._write(done, values | meter.read() | {"skipped": int(status["skipped"])})
                     bar.update(task, description=f"loss {values['loss']:.3f}")
                     if not console.is_terminal and done % (5 * config.log_every) == 0:

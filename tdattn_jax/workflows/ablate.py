@@ -13,11 +13,12 @@ from scipy import stats
 from tdattn_jax.configs.loading import flatten, read_toml, updated
 from tdattn_jax.configs.schema import Config
 from tdattn_jax.core.errors import UserError, suggestion
-from tdattn_jax.core.files import output_folder, write_text
+from tdattn_jax.core.files import write_text
+from tdattn_jax.core.results import output_folder, results_folder
 from tdattn_jax.core.terminal import log
 from tdattn_jax.core.text_files import read_json
 from tdattn_jax.data.folder import DataFolder
-from tdattn_jax.data.tables import write_table
+from tdattn_jax.data.table_writing import write_table
 from tdattn_jax.runs.run import open_runs
 from tdattn_jax.workflows.evaluate import evaluate
 from tdattn_jax.workflows.folds import train_folds
@@ -58,9 +59,10 @@ def ablate(
                 scores = _scores(varied, folder, path := out / name / f"seed-{seed}", job, folds)
                 rows.append({"variant": name, "seed": seed, **scores})
         table = pd.DataFrame(rows)
-        write_table(out / "runs.csv", table.to_dict("records"))
         text = as_markdown(table, open_runs(path)[0].problem.headline)
-        write_text(out / "table.md", text)
+        with results_folder(out) as draft:
+            write_table(draft / "runs.csv", table.to_dict("records"))
+            write_text(draft / "table.md", text)
     return text
 
 

@@ -9,14 +9,15 @@ import pandas as pd
 
 from tdattn_jax.configs.gaze import GazeData
 from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.files import output_folder, results_folder, safe_name
-from tdattn_jax.core.sphere import EQUIRECTANGULAR, cell_areas
+from tdattn_jax.core.files import safe_name
+from tdattn_jax.core.results import output_folder, results_folder
+from tdattn_jax.core.sphere import cell_areas
 from tdattn_jax.core.statistics import spread
 from tdattn_jax.core.terminal import track
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.gaze_tables import CORRECT, GROUPS, INCORRECT
-from tdattn_jax.data.tables import write_table
+from tdattn_jax.data.table_writing import write_table
 from tdattn_jax.gaze import analysis, measures
 from tdattn_jax.gaze.metrics import comparison_shape
 from tdattn_jax.gaze.observed import Observed, observed
@@ -89,7 +90,7 @@ def _write_maps(clip: Clip, gaze: Observed | None, out: Path) -> None:
     shape = comparison_shape(clip)
     if not (targets := gaze and gaze.overall(shape)):
         return
-    area = cell_areas(*shape, clip.projection == EQUIRECTANGULAR)
+    area = cell_areas(*shape, clip.spherical)
     maps = {name: measures.mass(targets[name].density, area) for name in GROUPS if name in targets}
     if CORRECT in maps and INCORRECT in maps:
         maps["difference"] = maps[CORRECT] - maps[INCORRECT]

@@ -1,12 +1,16 @@
 """`tdattn check`: a summary of a valid data folder, and its labels drawn on sample frames."""
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
 
 from tdattn_jax.configs.loading import SCHEMAS
-from tdattn_jax.core.files import results_folder, safe_name
+from tdattn_jax.core.errors import Faults
+from tdattn_jax.core.files import safe_name
+from tdattn_jax.core.results import results_folder
+from tdattn_jax.core.statistics import spread
 from tdattn_jax.data.clip import SPLITS, Clip
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.splits import related
@@ -39,30 +43,32 @@ def warnings(folder: DataFolder) -> Iterator[str]:
         )
     if bare := [clip.name for clip in folder.clips if not clip.tables]:
         yield f"{len(bare)} clips have no rows in any table, among them '{bare[0]}'."
+    refusals = Faults()
+    for name, schema in SCHEMAS.items():
+        with refusals.collect(f"'train {name}' would refuse it: "):
+            PROBLEMS[name].fit(schema.model_validate({}), folder)
+    if len(refusals.messages) == len(SCHEMAS):
+        yield from refusals.messages
 
 
 def draw_samples(folder: DataFolder, out: Path) -> int:
     """A picture for each of a few clips spread over the folder. Returns how many."""
     clips = [clip for clip in folder.clips if clip.tables]
     with results_folder(out) as draft:
-        for clip in clips[:: max(1, -(-len(clips) // _SAMPLE_CLIPS))]:
+        for clip in spread(clips, _SAMPLE_CLIPS):
             if tiles := [tile for name in SCHEMAS for tile in PROBLEMS[name].draw_labels(clip)]:
                 write_picture(draft / f"{safe_name(clip.name)}.png", mosaic(tiles, 3))
         return len(list(draft.iterdir()))
 
 
 def _counts(clips: list[Clip]) -> dict[str, int]:
-    counts = {"clips": len(clips), "frames": sum(clip.info.frames for clip in clips)}
+    counts = Counter(clips=len(clips), frames=sum(clip.info.frames for clip in clips))
     counts["texts"] = len({clip.text for clip in clips} - {""})
-
-    def add(name: str, count: int) -> None:
-        counts[name] = counts.get(name, 0) + int(count)
-
     for clip in clips:
         for name, rows in clip.tables.items():
-            add(f"rows of {name}", len(rows))
+            counts[f"rows of {name}"] += len(rows)
         if "boxes" in clip.tables:
             attended = clip.tables["boxes"].groupby("frame")["attended"].max()
-            add("labelled frames", attended.notna().sum())
-            add("… with nothing attended", (attended == 0).sum())
-    return counts
+            counts["labelled frames"] += attended.notna().sum()
+            counts["… with nothing attended"] += (attended == 0).sum()
+    return dict(counts)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tdattn_jax.configs.schema import Config
 from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.files import is_vacant, write_text
+from tdattn_jax.core.files import require_vacant, write_text
 from tdattn_jax.core.terminal import log
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.splits import fold_splits
@@ -17,8 +17,8 @@ def train_folds(config: Config, folder: DataFolder, path: Path, job: Job, count:
     mark, folds = path / "folds.json", fold_splits(folder.clips, count)
     if mark.exists() and (before := FoldsCard.read(path).folds) != count:
         raise UserError(f"{path} has {before} folds. Keep --folds {before}, or name a new --run.")
-    if not (mark.exists() or is_vacant(path)):
-        raise UserError(f"{path} holds other files. Give --run a new or empty folder.")
+    if not mark.exists():
+        require_vacant(path, "--run")
     job.devices.gather()
     if job.devices.leads:
         write_text(mark, FoldsCard(folds=count).model_dump_json())

@@ -1,16 +1,17 @@
 """`tdattn predict`: many clips through one model, each to its own folder."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.files import output_folder, safe_name
+from tdattn_jax.core.errors import Faults, UserError
+from tdattn_jax.core.files import safe_name
+from tdattn_jax.core.results import output_folder
 from tdattn_jax.core.signals import stop_on_signals
 from tdattn_jax.core.terminal import log
 from tdattn_jax.data.clip import Clip
-from tdattn_jax.data.tables import Faults
 from tdattn_jax.inference.model import Model
 from tdattn_jax.inference.outputs import write_predictions
 
@@ -32,7 +33,7 @@ def predict(
             with faults.collect(), ExitStack() as signals:
                 if clip.live:
                     log(f"Watching {clip.name}. Ctrl-C stops, and keeps the results.")
-                    stop = signals.enter_context(stop_on_signals())
+                    stop = signals.enter_context(stop_on_signals(threading.Event()))
                     clip = replace(clip, live=replace(clip.live, stop=stop))
                 yield write_predictions(model, clip, out, maps, overlay)
     faults.raise_any()

@@ -1,15 +1,16 @@
 """`tdattn train`: check, prepare, then start or resume a run and take it through its stages."""
 
+import threading
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from tdattn_jax.backbones.sentences import SentenceEncoder, Sentences
 from tdattn_jax.configs.schema import Config
-from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.files import is_vacant
+from tdattn_jax.core.errors import Stopped
+from tdattn_jax.core.files import require_vacant
 from tdattn_jax.core.signals import stop_on_signals
 from tdattn_jax.core.terminal import log
 from tdattn_jax.core.types import Tree
@@ -36,13 +37,23 @@ class Job:
     records: Path | None = None
     init: Path | None = None
     profile: bool = False
+    stop: threading.Event = field(default_factory=threading.Event)
+    """A signal that comes as one run ends also stops the next."""
 
 
 def train(config: Config, folder: DataFolder, path: Path, job: Job, fold: bool = False) -> None:
     """Everything that can be refused is refused before the run folder is made or changed."""
     earlier, devices = Run.open(path) if Run.exists(path) else None, job.devices
-    if not earlier and not is_vacant(path):
-        raise UserError(f"{path} holds other files. Give --run a new or empty folder.")
+    if not earlier:
+        require_vacant(path, "--run")
+    if any(devices.gather(job.stop.is_set())):
+        raise Stopped(f"Stopped before {path}. The same command resumes.")
+    source = Run.open(job.init) if job.init and not earlier else None
+    if earlier:
+        folder = folder.keeping_sides(earlier.card.data.splits)
+    elif source:
+        folder = folder.keeping_sides(source.splits_in(folder))
+        source.warn_if_seen(folder, "test")
     with ExitStack() as held:
         if earlier and devices.leads:
             held.enter_context(earlier.locked())
@@ -81,7 +92,7 @@ def train(config: Config, folder: DataFolder, path: Path, job: Job, fold: bool =
             checkpoints.rewind(latest.step)
             trainer.checkpoints = checkpoints
             trainer.log = held.enter_context(closing(Log(path, latest.step)))
-        trainer.stop = held.enter_context(stop_on_signals())
+        trainer.stop = held.enter_context(stop_on_signals(job.stop))
         trainer.profile = path / "tensorboard" if job.profile else None
         log(
             f"Training steps {latest.step + 1} to {config.train.steps}: {config.train.batch_size} "

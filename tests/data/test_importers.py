@@ -273,6 +273,28 @@ def test_eyelink_with_answers(tmp_path):
     ]
 
 
+def test_stimuli_and_participants_that_share_a_file_name_stay_apart(tmp_path):
+    table = "stimulus,x,y\nindoor/01.png,{0},10\noutdoor/01.png,{0},20\n"
+    files = {"indoor/01.png": (100, 200), "outdoor/01.png": (100, 200)}
+    files |= {"p1/gaze.csv": table.format(30), "p2/gaze.csv": table.format(40)}
+    imported("fixations", tree(tmp_path / "s", files), Options())
+    found = {
+        clip.media.parent.name: values(clip, "fixations", "participant", "x", "y")
+        for clip in DataFolder.open(tmp_path / "data").clips
+    }
+    assert found == {
+        "indoor": [["p1", 30, 10], ["p2", 40, 10]],
+        "outdoor": [["p1", 30, 20], ["p2", 40, 20]],
+    }
+
+
+def test_a_column_called_name_stays_a_group(tmp_path):
+    media = {"a.png": (100, 200), "clips.csv": "clip,media,text,name\nfirst,a.png,look,Ann\n"}
+    root = tree(tmp_path / "s", {"t.csv": "stimulus,x,y\nfirst,30,10\n"})
+    clip = imported("fixations", root, Options(tree(tmp_path / "m", media)))
+    assert (clip.name, clip.groups) == ("first", {"name": "Ann"})
+
+
 def test_salient360(real, tmp_path):
     media = tree(tmp_path / "m", {"1_PortoRiverside.png": (100, 200)})
     import_data(

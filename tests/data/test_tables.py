@@ -9,7 +9,8 @@ from tdattn_jax.core import limits
 from tdattn_jax.core.errors import UserError
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.splits import fold_splits
-from tdattn_jax.data.tables import Column, read_table, write_table
+from tdattn_jax.data.table_writing import write_table
+from tdattn_jax.data.tables import Column, read_table
 from tdattn_jax.gaze.overlay import COLOURS
 from tdattn_jax.media.drawing import PALETTE
 from tdattn_jax.media.pictures import read_picture

@@ -179,3 +179,30 @@ def test_the_exported_step_matches_over_a_hundred_frames(
     runpy.run_path(str(Path(__file__).parents[2] / "examples/run_onnx.py"))
     assert capsys.readouterr().out.count("x = ") == clip.info.frames
     assert "already exists" in tdattn("export", study.run, file, status=2).err
+
+
+def test_a_model_of_pictures_sees_each_frame_of_a_video_alone():
+    frames = np.random.default_rng(0).integers(256, size=(2, 60, 80, 3), dtype=np.uint8)
+    stream = tdattn_jax.load("saliency").stream()
+    first, other, again = (stream.step(rgb).maps["all"] for rgb in frames[[0, 1, 0]])
+    np.testing.assert_array_equal(again, first)
+    assert not np.allclose(other, first)
+
+
+def test_one_broken_photo_stops_no_other(tdattn, gaze, tmp_path):
+    (photos := tmp_path / "photos").mkdir()
+    (photos / "a.jpg").write_text("cut")
+    for width in (40, 50):
+        Image.new("RGB", (width, 30)).save(photos / f"{width}.png")
+    assert "a.jpg" in tdattn("predict", gaze.run, photos, "--out", tmp_path / "o", status=2).err
+    assert len(list(tmp_path.glob("o/*/attention.csv"))) == 2
+
+
+def test_boxes_and_poses_of_one_clip_fit_any_file(tdattn, objects, folder, tmp_path):
+    root = folder(
+        boxes="clip,frame,x1,y1,x2,y2,label,score\nx,0,10,10,50,50,cup,0.5\n",
+        poses="clip,frame,joint,x,y,person\nx,0,nose,20,20,ann\n",
+    )
+    given = "--boxes", root / "boxes.csv", "--poses", root / "poses.csv", "--min-score", 0.4
+    tdattn("predict", objects.run, root / "a.png", "--out", tmp_path / "o", *given)
+    assert pd.read_csv(tmp_path / "o/a/attention.csv")["person"].item() == "ann"

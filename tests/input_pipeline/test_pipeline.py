@@ -77,3 +77,12 @@ def test_a_sphere_turns_and_mirrors_without_losing_a_cell(seed, groups):
     ]:
         wanted = np.roll(x[:, :, :: int(view[2])], round(view[4] * x.shape[2]), axis=2)
         np.testing.assert_array_equal(augment(x, kind, view, True), wanted)
+
+
+def test_a_stated_accuracy_is_part_of_the_records(folder):
+    def path(accuracy):
+        clips = f"clip,media,text,split,accuracy\na,a.png,look,train,{accuracy}\n"
+        data = DataFolder.open(folder(clips, maps="clip,frame,group,density\na,0,correct,a.png\n"))
+        return Records(fit_problem(load_config("gaze"), data), data).path
+
+    assert path(0.3) != path(0.6)

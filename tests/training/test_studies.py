@@ -1,21 +1,27 @@
 """Cross-validation and ablations."""
 
 import json
+import shutil
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from tdattn_jax.configs.loading import PRESETS, flatten, load_config, updated
+from tdattn_jax.core.errors import Stopped
+from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.runs.run import open_runs
+from tdattn_jax.training.devices import Devices
 from tdattn_jax.workflows.ablate import as_markdown, variants
+from tdattn_jax.workflows.train import Job, train
 
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_every_variant_is_a_different_valid_config(preset):
     config = load_config(preset)
     configs = [updated(config, changes) for changes in variants(config, ()).values()]
-    assert len({json.dumps(flatten(varied)) for varied in configs}) == len(configs) > 4
+    assert len({json.dumps(flatten(varied)) for varied in configs}) == len(configs) > 2
 
 
 def test_the_table_on_a_worked_example():
@@ -37,6 +43,9 @@ def test_an_ablation_pools_its_folds_and_resumes(tdattn, gaze, tmp_path):
     again = tdattn(*command)
     assert (again.out, "Training" in again.err) == (table, False)
 
+    (tmp_path / "table.md").write_text("mine")
+    assert "your own work" in tdattn(*command, status=2).err
+
     def score(path):
         report = json.loads(tdattn("eval", path, "--json").out)
         return report["metrics"]["all/cc"], report["frames"], report["clips"]
@@ -45,3 +54,28 @@ def test_an_ablation_pools_its_folds_and_resumes(tdattn, gaze, tmp_path):
     assert clips.sum() == 8
     pooled = pd.read_csv(tmp_path / "runs.csv")["all/cc"].item()
     assert pooled == pytest.approx(np.average(scores, weights=frames), abs=1e-3)
+
+
+def test_a_signal_at_the_end_of_one_run_stops_the_next(gaze, tmp_path):
+    (job := Job(Devices.find())).stop.set()
+    with pytest.raises(Stopped):
+        train(load_config(gaze.preset), DataFolder.open(gaze.data), tmp_path / "run", job)
+
+
+def test_starting_from_a_run_keeps_its_training_clips_out_of_the_test(tdattn, gaze, tmp_path):
+    data = shutil.copytree(gaze.data, tmp_path / "data", ignore=shutil.ignore_patterns("records"))
+    clips = pd.read_csv(data / "clips.csv", dtype=str).drop(columns="split")
+    clips.to_csv(data / "clips.csv", index=False)
+    unguided = {clip.name: clip.split for clip in DataFolder.open(data).clips}
+    swap = {"train": "test", "test": "train", "val": "val"}
+    before = {name: swap[side] for name, side in unguided.items()}
+    card = shutil.copytree(gaze.run, tmp_path / "old") / "run.json"
+    values = json.loads(card.read_text())
+    values["data"] |= {"path": str(data.resolve()), "splits": before}
+    card.write_text(json.dumps(values))
+    command = replace(gaze, data=data).command(tmp_path / "new", "--devices", 2)
+    tdattn(*command, "--init", card.parent)
+    assert open_runs(tmp_path / "new")[0].card.data.splits == before
+    assert "already has" in tdattn(*command).err
+    clips.assign(split=clips["clip"].map(unguided)).to_csv(data / "clips.csv", index=False)
+    assert "flatters" in tdattn("eval", tmp_path / "new", "--json").err

@@ -22,6 +22,7 @@ def convert(source: Path, draft: Draft) -> None:
     nearby = [source] if source.is_dir() else [source.parent]
     nearby += [folder for folder in source.resolve().parents[:2] if find_table(folder, "clips")]
     stimuli = Stimuli(draft.options.media or nearby[-1])
+    tables = {clip.name: clip.tables for clip in stimuli.folder.clips} if stimuli.folder else {}
     for export in exports:
         root = _parse(export)
         if root.find("image") is not None or root.find("meta/project") is not None:
@@ -34,9 +35,9 @@ def convert(source: Path, draft: Draft) -> None:
             raise UserError(
                 f"The video of {export} is not in {stimuli.place}. Name it with --media."
             )
-        if (name := found["name"]) in draft.clips:
+        if (name := found["clip"]) in draft.clips:
             raise UserError(f"{export} is a second export of the clip '{name}'. Keep one.")
-        info, tracks = draft.clip(**found), cvat.read_tracks(root)
+        info, tracks = draft.clip(name, **found), cvat.read_tracks(root)
         size = [root.findtext(f"meta/.//original_size/{side}") for side in ("width", "height")]
         if all(size) and size != [str(info.width), str(info.height)]:
             raise UserError(
@@ -62,10 +63,9 @@ def convert(source: Path, draft: Draft) -> None:
                     attended=None if guessed else key.attended,
                     **values,
                 )
-        for clip in stimuli.folder.clips if stimuli.folder else ():
-            for table in {"poses", "steps"} & clip.tables.keys() if clip.name == name else ():
-                for row in clip.tables[table].to_dict("records"):
-                    draft.row(table, name, row)
+        for table in {"poses", "steps"} & tables.get(name, {}).keys():
+            for row in tables[name][table].to_dict("records"):
+                draft.row(table, name, row)
 
 
 def _parse(export: Path) -> Element:

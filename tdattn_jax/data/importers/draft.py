@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from tdattn_jax.core.errors import UserError
 from tdattn_jax.core.terminal import log
 from tdattn_jax.data.folder import LABEL_TABLES
 from tdattn_jax.data.object_tables import BOXES, CORNERS
-from tdattn_jax.data.tables import table_writer, write_table
+from tdattn_jax.data.table_writing import table_writer, write_table
 from tdattn_jax.media.frames import MediaInfo, probe
 
 
@@ -39,11 +40,15 @@ class Draft:
         self._files, self._writers = ExitStack(), dict[str, Any]()
 
     def clip(
-        self, name: str, media: Path, text: str = "", fps: float | None = None, **more: Any
+        self, name: str, /, media: Path, text: str = "", fps: float | None = None, **more: Any
     ) -> MediaInfo:
+        if name in self.clips:
+            first = self.clips[name]["media"]
+            raise UserError(f"{first} and {media} would both be the clip '{name}'. Rename one.")
         rate = (self.options.fps or fps) if media.is_dir() else None
         place = media.relative_to(self.root) if media.is_relative_to(self.root) else media.resolve()
-        self.clips[name] = {"clip": name, "media": place, "text": text or self.options.text, **more}
+        self.clips[name] = {"clip": name, "media": place, "text": text or self.options.text}
+        self.clips[name] |= more | {"clip": name}
         self.clips[name] |= {"fps": rate} if rate else {}
         self._infos[name] = probe(media, rate)
         return self._infos[name]
@@ -67,16 +72,14 @@ class Draft:
         if (box := self.mended(clip, corners)) is not None:
             self.row(table, clip, dict(zip(CORNERS, box, strict=True)) | values)
 
-    def mended(self, clip: str, corners: Any, count: bool = True) -> np.ndarray | None:
+    def mended(self, clip: str, corners: Any) -> np.ndarray | None:
         """With its corners in order and inside the picture; None if nothing is left of it."""
         info, box = self._infos[clip], np.sort(np.array(corners, float).reshape(2, 2), axis=0)
         inside = box.clip(0, (info.width, info.height))
         if not (inside[1] - inside[0] > 0.01).all():
-            self.counts["boxes are empty or outside the picture and were dropped"] += count
+            self.counts["boxes are empty or outside the picture and were dropped"] += 1
             return None
-        self.counts["boxes reach over the edge and were clipped"] += (
-            count and abs(box - inside).max() > 0.01
-        )
+        self.counts["boxes reach over the edge and were clipped"] += abs(box - inside).max() > 0.01
         return inside.ravel()
 
     def steps(self, clip: str, by_frame: Mapping[int, str]) -> None:

@@ -33,7 +33,8 @@ def convert(source: Path, draft: Draft) -> None:
         for f in files
         if f == source or (f.suffix.lower() in _SUFFIXES and f.resolve() != answers)
     ]
-    rows = pd.concat([_fixations(file, mapping, draft) for file in files], ignore_index=True)
+    owned = zip(files, _owners(files, source), strict=True)
+    rows = pd.concat([_fixations(*pair, mapping, draft) for pair in owned], ignore_index=True)
     found = {name: stimuli.find(name) for name in rows["stimulus"].unique()}
     if not any(found.values()):
         raise UserError(
@@ -41,11 +42,11 @@ def convert(source: Path, draft: Draft) -> None:
             "their folder with --media, or their column with --set stimulus=COLUMN."
         )
     rows["stimulus"] = rows["stimulus"].map(
-        {n: entry["name"] if entry else n for n, entry in found.items()}
+        {n: entry["clip"] if entry else n for n, entry in found.items()}
     )
     if options.answers:
         rows = _with_answers(rows, options.answers, mapping, stimuli, draft)
-    entries = {entry["name"]: entry for entry in found.values() if entry}
+    entries = {entry["clip"]: entry for entry in found.values() if entry}
     for stimulus, shown in rows.groupby("stimulus"):
         if stimulus not in entries:
             draft.counts[f"rows were dropped, since '{stimulus}' is not in {stimuli.place}"] += len(
@@ -55,11 +56,11 @@ def convert(source: Path, draft: Draft) -> None:
         questions = shown.groupby("question")
         for number, (question, trials) in enumerate(questions, 1):
             columns = entries[stimulus] | ({"text": question} if question else {})
-            columns["name"] = name = f"{stimulus}-{number}" if len(questions) > 1 else stimulus
+            name = f"{stimulus}-{number}" if len(questions) > 1 else stimulus
             if mapping.units == "direction" or mapping.projection == EQUIRECTANGULAR:
                 columns["projection"] = EQUIRECTANGULAR
             spherical = columns.get("projection") == EQUIRECTANGULAR
-            x, y = to_pixels(trials, mapping, draft.clip(**columns), spherical).T
+            x, y = to_pixels(trials, mapping, draft.clip(name, **columns), spherical).T
             kept = trials.assign(x=x, y=y).filter(
                 ["participant", "x", "y", "start_ms", "duration_ms", "correct"]
             )
@@ -92,7 +93,14 @@ def _read(
     return rows.assign(**{role: n for role, n in named.items() if isinstance(n, float)}), headers
 
 
-def _fixations(file: Path, mapping: TrackerMapping, draft: Draft) -> pd.DataFrame:
+def _owners(files: list[Path], source: Path) -> list[str]:
+    """A participant for each file: its name, its folder or its path, whichever tells all apart."""
+    paths = [file.relative_to(source).as_posix() for file in files]
+    options = [file.stem for file in files], [file.parent.name for file in files], paths
+    return next(names for names in options if len(set(names)) == len(files))
+
+
+def _fixations(file: Path, owner: str, mapping: TrackerMapping, draft: Draft) -> pd.DataFrame:
     stated = mapping.model_fields_set - (
         {"correct", "question"} if draft.options.answers else set()
     )
@@ -100,7 +108,7 @@ def _fixations(file: Path, mapping: TrackerMapping, draft: Draft) -> pd.DataFram
     if "restarts" in rows:
         rows["participant"] = [f"p{n:02d}" for n in 1 + (rows["restarts"].diff() <= 0).cumsum()]
     stimulus = re.sub(r"[_-](fixations?|scanpaths?)$", "", file.stem)
-    defaults = {"participant": file.stem, "stimulus": stimulus, "question": ""}
+    defaults = {"participant": owner, "stimulus": stimulus, "question": ""}
     rows = rows.assign(**{name: value for name, value in defaults.items() if name not in rows})
     rows = with_times(rows[rows["stimulus"] != ""], mapping, headers.get("start", "start"))
     if "kind" in rows:
@@ -130,7 +138,7 @@ def _with_answers(
         file, mapping.model_copy(update=either), either, {"participant", "stimulus", "correct"}
     )
     names = {
-        name: (stimuli.find(name) or {}).get("name", name) for name in answers["stimulus"].unique()
+        name: (stimuli.find(name) or {}).get("clip", name) for name in answers["stimulus"].unique()
     }
     answers = answers.assign(stimulus=answers["stimulus"].map(names)).drop_duplicates()
     keys = _TRIAL if "question" in answers and (rows["question"] != "").any() else _TRIAL[:2]

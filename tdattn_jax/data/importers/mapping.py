@@ -19,7 +19,8 @@ TimeUnit = Literal["s", "ms", "us"]
 
 class TrackerMapping(Section):
     participant: Names = "participant"
-    """Column. Without it, each file is one participant."""
+    """Column. Without it, each file is one participant, named by the file or, where file names
+    repeat, by its folder or its path."""
     restarts: Names = ()
     """Column of a counter that starts again for each participant."""
     stimulus: Names = ("stimulus", "clip")

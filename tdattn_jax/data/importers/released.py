@@ -40,7 +40,8 @@ class Video:
 
     def attention(self, frame: int, attended: Path, everything: Path | None = None) -> None:
         marked, others = self._boxes(attended), self._boxes(everything)
-        known = attended.exists() and len(marked) >= bool(_entries(attended))
+        all_dropped = _entries(attended) and not marked
+        known = attended.exists() and not all_dropped
         self.draft.counts["frames have no attention box and are unlabelled"] += not (
             known and marked + others
         )

@@ -1,6 +1,7 @@
 """Finding the files of a download or an export."""
 
 import re
+from collections import Counter
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -44,25 +45,39 @@ class Stimuli:
             self.folder, files = None, [place] if place.is_file() else sorted(place.rglob("[!.]*"))
             media = [f for f in files if f.suffix.lower() in pictures.SUFFIXES | video.SUFFIXES]
             media += {file.parent for file in media if pictures.is_picture(file)}
-            entries = [
-                (file.stem if file.is_file() else file.name, {"media": file}) for file in media
-            ]
+            entries = [(name, {"media": file}) for file, name in _clip_names(media, place).items()]
         for name, columns in entries:
-            entry = {"name": name, **columns}
-            for spelling in {name, entry["media"].name, "/".join(entry["media"].parts[-2:])}:
+            entry, file = {"clip": name, **columns}, columns["media"]
+            spellings = {name, file.name, "/".join(file.parts[-2:])}
+            for spelling in spellings if self.folder else spellings | {_stem(file)}:
                 self._named.setdefault(spelling.casefold(), []).append(entry)
 
     def find(self, *names: str) -> dict[str, Any] | None:
-        """`Draft.clip`'s arguments for the first known name, with or without a suffix."""
+        """The row of `clips.csv` for the first known name, with or without a suffix."""
         for name in filter(None, names):
             path = PureWindowsPath(name)
             for spelling in (name, "/".join(path.parts[-2:]), path.name, path.stem):
                 if len(found := self._named.get(spelling.casefold(), [])) > 1:
                     raise UserError(
-                        f"'{name}' could be {found[0]['media']} ('{found[0]['name']}') or "
-                        f"{found[1]['media']} ('{found[1]['name']}'). "
+                        f"'{name}' could be {found[0]['media']} ('{found[0]['clip']}') or "
+                        f"{found[1]['media']} ('{found[1]['clip']}'). "
                         "Give --media only the right one."
                     )
                 if found:
                     return found[0]
         return None
+
+
+def _clip_names(media: list[Path], place: Path) -> dict[Path, str]:
+    """A file's stem; or, where two share that, its path below `place`."""
+    uses = Counter(_stem(file).casefold() for file in media)
+    return {
+        file: _stem(file)
+        if uses[_stem(file).casefold()] == 1
+        else "-".join(file.relative_to(place).parts) or file.name
+        for file in media
+    }
+
+
+def _stem(file: Path) -> str:
+    return file.stem if file.is_file() else file.name

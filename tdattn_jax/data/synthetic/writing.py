@@ -12,7 +12,7 @@ import numpy as np
 from tdattn_jax.core.files import new_folder
 from tdattn_jax.core.terminal import track
 from tdattn_jax.data.folder import SYNTHETIC_MARK
-from tdattn_jax.data.tables import table_writer
+from tdattn_jax.data.table_writing import table_writer
 from tdattn_jax.media.video import VideoWriter
 
 FPS = 10

@@ -1,0 +1,39 @@
+"""Writing a table that a spreadsheet opens safely."""
+
+import csv
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+_FORMULA_STARTS = tuple("=+-@\t\r")
+
+
+@contextmanager
+def table_writer(
+    path: Path, header: Sequence[str]
+) -> Iterator[Callable[[Mapping[str, Any]], None]]:
+    """A function that appends a row. Text that a spreadsheet would run gets an apostrophe."""
+
+    def cell(value: Any) -> Any:
+        if isinstance(value, float | np.floating):
+            return "" if np.isnan(value) else f"{value:.4f}".rstrip("0").rstrip(".")
+        risky = isinstance(value, str) and value.startswith(_FORMULA_STARTS)
+        return f"'{value}" if risky else value
+
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(map(cell, header))
+        yield lambda row: writer.writerow([cell(row.get(name)) for name in header])
+
+
+def write_table(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
+    """The first row names the columns. No rows, no file."""
+    remaining = iter(rows)
+    if first := next(remaining, None):
+        with table_writer(path, list(first)) as write:
+            for row in itertools.chain([first], remaining):
+                write(row)
