@@ -72,7 +72,7 @@ def as_text(report: Mapping[str, Any]) -> str:
 def _beside_labels(example: Example) -> np.ndarray:
     """The prediction above, what people did below."""
     parts = [
-        Canvas(p, (560, 560)).pixels for p in (example.overlay, example.labels) if p is not None
+        Canvas(p, (800, 800)).pixels for p in (example.overlay, example.labels) if p is not None
     ]
     width = min(part.shape[1] for part in parts)
     return np.vstack([part[:, :width] for part in parts])

@@ -26,7 +26,7 @@ _STYLE: Any = {
 
 
 def number(value: float | None) -> str:
-    return "–" if value is None else f"{value:.3f}"
+    return "–" if value is None else f"{value:z.3f}"
 
 
 def interval(pair: tuple[float, float] | None) -> str:

@@ -92,7 +92,7 @@ def as_markdown(table: pd.DataFrame, headline: str) -> str:
 
     def cell(value: float, margin: float, sign: str = "") -> str:
         return (
-            "–" if pd.isna(value) else f"{value:{sign}.3f}" + f" ± {margin:.3f}" * pd.notna(margin)
+            "–" if pd.isna(value) else f"{value:{sign}z.3f}" + f" ± {margin:.3f}" * pd.notna(margin)
         )
 
     rows = [["variant", headline, "change", *metrics[1:]], ["---"] * (len(metrics) + 2)]

@@ -13,7 +13,7 @@ from tdattn_jax.runs.logs import read_log
 from tdattn_jax.runs.run import Run
 from tdattn_jax.workflows.evaluate import Evaluation
 
-_EXAMPLES = 3
+_EXAMPLES = 4
 _EXAMPLE_WITHIN = 40
 """Examples come from a clip's first labelled frames, which are quick to reach."""
 
