@@ -11,7 +11,7 @@ from tdattn_jax.runs.run import Run
 
 _SETTINGS = {
     "objects": ("train.steps=270", "train.eval_every=30"),
-    "objects-paper": ("train.steps=160", "train.eval_every=40", "train.batch_size=2"),
+    "objects-paper": ("train.steps=120", "train.eval_every=60", "train.batch_size=2"),
     "gaze": ("train.steps=200", "train.eval_every=20"),
     "gaze-paper": ("train.steps=160", "train.eval_every=40"),
 }

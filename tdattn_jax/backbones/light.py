@@ -1,7 +1,7 @@
 """The default presets' trunk: a backbone's middle stages, projected to one narrow feature map."""
 
-import flax.linen as nn
 import jax.numpy as jnp
+from einops import reduce
 from jaxtyping import Array, Float, Key, UInt8
 
 from tdattn_jax.backbones.imagenet import backbone, normalise
@@ -27,7 +27,7 @@ def light_trunk(
         return Conv(config.width, 1, mode, name=name)(x - x.mean((1, 2), keepdims=True))
 
     # Early features say what colour and shape a thing is; late ones what it is.
-    early = nn.avg_pool(features[8], (2, 2), strides=(2, 2))
+    early = reduce(features[8], "n (h 2) (w 2) c -> n h w c", "mean")
     x = project(jnp.concatenate([early, features[16]], -1), "image")
     if 32 in features:
         x += upsample(project(features[32] / 8, "deep"), mode.wrap)

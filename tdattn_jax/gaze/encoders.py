@@ -12,7 +12,7 @@ from tdattn_jax.backbones.imagenet import backbone, normalise
 from tdattn_jax.backbones.light import light_trunk
 from tdattn_jax.configs.gaze import GazeModel
 from tdattn_jax.core.sphere import centres
-from tdattn_jax.layers.convolution import Conv, max_pool, pad
+from tdattn_jax.layers.convolution import Conv, local_mean, max_pool
 from tdattn_jax.layers.mode import Mode
 
 
@@ -52,12 +52,11 @@ class LightEncoder(nn.Module):
         stem = Conv(x.shape[-1], 1, self.mode, kernel_init=nn.initializers.zeros, name="place")
         x = 3 * x + stem(jnp.asarray(place))
         # What shares a position's row, column and surroundings: axes, captions, the horizon.
-        active, wrap = nn.relu(x), self.mode.wrap
-        around = nn.avg_pool(pad(active, 3, wrap), (7, 7))
+        active = nn.relu(x)
         contexts = {
             "row": active.mean(2, keepdims=True),
             "column": active.mean(1, keepdims=True),
-            "around": around,
+            "around": local_mean(active, 7, self.mode.wrap),
         }
         for name, context in contexts.items():
             x += Conv(x.shape[-1], 1, self.mode, name=name)(context)

@@ -79,6 +79,15 @@ def max_pool(x: Float[Array, "n h w c"], size: int, mode: Mode) -> Float[Array, 
     return nn.max_pool(x, (size, size), strides=(2, 2))
 
 
+def local_mean(x: Float[Array, "n h w c"], size: int, wrap: bool) -> Float[Array, "n h w c"]:
+    """Over a window around each cell. Flax's pooling exports to what OpenVINO cannot load."""
+    _, height, width, _ = x.shape
+    x = pad(x, size // 2, wrap)
+    x = functools.reduce(jnp.add, (x[:, row : row + height] for row in range(size)))
+    x = functools.reduce(jnp.add, (x[:, :, column : column + width] for column in range(size)))
+    return x / size**2
+
+
 def upsample(x: Float[Array, "n h w c"], wrap: bool) -> Float[Array, "n 2*h 2*w c"]:
     """Doubles the size bilinearly."""
     x = jnp.concatenate([x[:, :1], x, x[:, -1:]], 1)

@@ -9,6 +9,7 @@ import threading
 from pathlib import Path
 
 import numpy as np
+import onnx
 import onnxruntime
 import pandas as pd
 import pytest
@@ -156,6 +157,9 @@ def test_the_exported_step_matches_over_a_hundred_frames(
     command = [sys.executable, "-m", "tdattn_jax", "export", study.run, file, "--text", text]
     subprocess.run(command, check=True)  # The converter patches JAX for the rest of a process.
     model, session = tdattn_jax.load(study.run), onnxruntime.InferenceSession(file)
+    convolutions = (node for node in onnx.load(file).graph.node if node.op_type == "Conv")
+    strides = (a.ints for node in convolutions for a in node.attribute if a.name == "strides")
+    assert set(map(len, strides)) == {2}  # OpenVINO loads none over four axes.
     vector = json.loads(session.get_modelmeta().custom_metadata_map["texts"])[text]
     state = {
         i.name: np.zeros(i.shape, np.float32) for i in session.get_inputs() if "state" in i.name

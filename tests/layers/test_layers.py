@@ -1,10 +1,11 @@
 import jax
 import numpy as np
 import pytest
+import scipy.ndimage
 import torch
 from torch.nn import functional
 
-from tdattn_jax.layers.convolution import Conv, TransposedConv, max_pool, upsample
+from tdattn_jax.layers.convolution import Conv, TransposedConv, local_mean, max_pool, upsample
 from tdattn_jax.layers.mode import Mode
 from tdattn_jax.layers.recurrent import Memory
 
@@ -91,3 +92,11 @@ def test_poolings_gradient_is_pytorchs_even_among_ties(size, shape):
     dy, theirs = RNG.normal(size=y.shape).astype(np.float32), channels_first(x).requires_grad_()
     functional.max_pool2d(theirs, size, 2, (size - 1) // 2).backward(channels_first(dy))
     assert_same(pull_back(dy)[0], theirs.grad)
+
+
+@pytest.mark.parametrize("wrap", [False, True])
+def test_a_local_mean_is_scipys(wrap):
+    x = np.random.default_rng(0).random((2, 9, 12, 3), np.float32)
+    borders = ["constant", "wrap" if wrap else "constant"]
+    wanted = scipy.ndimage.uniform_filter(x, 7, mode=borders, axes=(1, 2))
+    np.testing.assert_allclose(local_mean(x, 7, wrap), wanted, atol=1e-6)
