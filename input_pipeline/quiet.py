@@ -14,7 +14,8 @@ try:
     import tensorflow_datasets as tfds
 except ModuleNotFoundError as error:
     raise UserError(
-        f"Training needs {error.name}. Install the extra: pip install '.[train]' in the checkout."
+        f"Training needs {error.name}. Install tdattn-jax again with the extra [train], as in "
+        "pip install '.[train]'."
     ) from None
 
 logging.getLogger("absl").setLevel(logging.ERROR)

@@ -29,7 +29,8 @@ def export(model: Model, path: Path, texts: Sequence[str] = ()) -> None:
         from jax2onnx import to_onnx
     except ModuleNotFoundError as error:
         raise UserError(
-            f"Exporting needs {error.name}. In the checkout, run pip install '.[export]'."
+            f"Exporting needs {error.name}. Install tdattn-jax again with the extra [export], as in "
+            "pip install '.[export]'."
         ) from None
     logging.getLogger("jax2onnx").setLevel(logging.ERROR)
     problem, blank = model.problem, model.runner.blank(1, 1)

@@ -94,7 +94,9 @@ class VideoWriter:
 def _opened(source: Path | str, path: object) -> Iterator[tuple[Any, Any]]:
     try:
         address = source if isinstance(source, str) else str(source.absolute())
-        container = _av().open(address, metadata_errors="ignore", timeout=_TIMEOUT_S)
+        # Before version 19, PyAV has to be told to bear a title that is not UTF-8.
+        lenient = {"metadata_errors": "ignore"} if int(_av().__version__[:2]) < 19 else {}
+        container = _av().open(address, timeout=_TIMEOUT_S, **lenient)
     except _av().FFmpegError as error:
         if isinstance(source, str):
             raise UserError(

@@ -38,6 +38,14 @@ def test_a_phones_video_is_upright(tmp_path, rotation):
     assert (probe(path).width, probe(path).height) == (64, 48)
 
 
+def test_metadata_need_not_be_utf8(tmp_path):
+    path = write_video(tmp_path / "v.mp4", UPRIGHT, [0, 100])
+    content = path.read_bytes()
+    assert b"Lavf" in content
+    path.write_bytes(content.replace(b"Lavf", "Café".encode("latin-1")))
+    assert probe(path).frames == 2
+
+
 def test_frames_are_sampled_by_their_timestamps(tmp_path):
     path = write_video(tmp_path / "v.mp4", UPRIGHT, [0, 20, 40, 100, 130, 500, 600])
     assert [(f.index, round(f.time_s, 2)) for f in sample(read_frames(path), 10)] == [
