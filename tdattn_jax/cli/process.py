@@ -45,7 +45,8 @@ def set_up_environment() -> None:
         "HF_HUB_DISABLE_PROGRESS_BARS": "1",
     }
     accelerated = any(map(importlib.util.find_spec, ("jax_plugins", "libtpu")))
-    known = importlib.metadata.version("jaxlib").startswith("0.10.")  # An unknown flag aborts.
+    # An unknown flag aborts the process.
+    known = importlib.metadata.version("jaxlib").startswith(("0.10.", "0.11."))
     if known and (os.environ.get("JAX_PLATFORMS") == "cpu" or not accelerated):
         defaults["XLA_FLAGS"] = " ".join(_CPU_FLAGS)
     for name, value in defaults.items():
