@@ -85,7 +85,6 @@ def exported(problem: str, work: Path, rounds: int) -> None:
     import onnxruntime
     import openvino
 
-    onnxruntime.disable_telemetry_events()
     trained(problem, work)
     brief = "train.steps=1", "train.batch_size=1", "data.clip_length=1"
     train(f"{problem}-paper", work / problem, paper := work / f"run-{problem}-paper", *brief)

@@ -10,13 +10,15 @@ which a default model tolerates at a cost in accuracy, and prints the peak of th
 
 import itertools
 import json
+import os
 import sys
 
 import cv2
 import numpy as np
+
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # It reads this as it is imported.
 import onnxruntime
 
-onnxruntime.disable_telemetry_events()
 session, video = onnxruntime.InferenceSession(sys.argv[1]), cv2.VideoCapture(sys.argv[2])
 about = {
     key: json.loads(value) for key, value in session.get_modelmeta().custom_metadata_map.items()

@@ -42,6 +42,7 @@ def set_up_environment() -> None:
         "TRANSFORMERS_VERBOSITY": "error",
         "HF_HUB_VERBOSITY": "error",
         "HF_HUB_DISABLE_TELEMETRY": "1",
+        "ORT_DISABLE_TELEMETRY": "1",
         "HF_HUB_DISABLE_PROGRESS_BARS": "1",
     }
     accelerated = any(map(importlib.util.find_spec, ("jax_plugins", "libtpu")))

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -24,13 +25,15 @@ def export(model: Model, path: Path, texts: Sequence[str] = ()) -> None:
     refuse_to_overwrite(path)
     if not model.variables:
         raise UserError("'rules' is a heuristic and has no network to export. Name a trained run.")
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     try:
         import onnx
+        import onnxruntime
         from jax2onnx import to_onnx
     except ModuleNotFoundError as error:
         raise UserError(
-            f"Exporting needs {error.name}. Install tdattn-jax again with the extra [export], as in "
-            "pip install '.[export]'."
+            f"Exporting needs {error.name}. Install tdattn-jax again with the extra [export], "
+            "as in pip install '.[export]'."
         ) from None
     logging.getLogger("jax2onnx").setLevel(logging.ERROR)
     problem, blank = model.problem, model.runner.blank(1, 1)
@@ -61,10 +64,6 @@ def export(model: Model, path: Path, texts: Sequence[str] = ()) -> None:
         output_names=sorted(outputs),
         opset=21,
     )
-    used = {name for node in graph.graph.node for name in node.input}
-    for index in reversed(range(len(constants := graph.graph.initializer))):
-        if constants[index].name not in used:  # A runtime would warn about each.
-            del constants[index]
     config = problem.config
     metadata = {
         "texts": {text: np.ravel(model.run.sentences(text)).tolist() for text in ("", *texts)},
@@ -77,4 +76,8 @@ def export(model: Model, path: Path, texts: Sequence[str] = ()) -> None:
         graph, {name: json.dumps(value) for name, value in metadata.items()}
     )
     with atomic_file(path) as draft:
-        onnx.save(graph, draft)
+        # Folds constants and cancels transposes, which took a third of OpenVINO's time.
+        options = onnxruntime.SessionOptions()
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+        options.optimized_model_filepath, options.log_severity_level = str(draft), 3
+        onnxruntime.InferenceSession(graph.SerializeToString(), options, ["CPUExecutionProvider"])

@@ -74,13 +74,13 @@ class VideoWriter:
         rate = Fraction(fps).limit_denominator(1001)
         self._stream: Any = self._container.add_stream("libx264", rate, options)
         self._stream.codec_context.time_base = Fraction(1, 90_000)
-        self._stream.thread_count = 1  # The same bytes on any machine.
+        self._stream.codec_context.thread_count = 1  # The same bytes on any machine.
         self._last_tick = -1
 
     def write(self, rgb: UInt8[np.ndarray, "h w 3"], time_s: float) -> None:
         height, width = (side - side % 2 for side in rgb.shape[:2])
         if self._last_tick < 0:
-            self._stream.height, self._stream.width = height, width
+            self._stream.codec_context.height, self._stream.codec_context.width = height, width
         frame = _av().VideoFrame.from_ndarray(np.ascontiguousarray(rgb[:height, :width]), "rgb24")
         self._last_tick = frame.pts = max(round(time_s * 90_000), self._last_tick + 1)
         self._container.mux(self._stream.encode(frame))
@@ -110,7 +110,8 @@ def _opened(source: Path | str, path: object) -> Iterator[tuple[Any, Any]]:
         if not container.streams.video:
             raise UserError(f"{path} has no video stream. Name a video, a picture or a folder.")
         stream = container.streams.video[0]
-        refuse_huge(path, stream.width * stream.height if stream.codec_context else 0)
+        codec = stream.codec_context
+        refuse_huge(path, codec.width * codec.height if codec else 0)
         if (container.duration or 0) > limits.VIDEO_HOURS * 3600 * _av().time_base:
             raise UserError(f"{path} is over {limits.VIDEO_HOURS} hours long. Cut it into parts.")
         yield container, stream
