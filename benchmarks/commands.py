@@ -64,6 +64,7 @@ def training(problem: str, work: Path, rounds: int) -> None:
     show(f"tdattn train {problem}, steady", readings.pop("ours"), "frames/s", readings)
     show(f"tdattn train {problem}, input_wait", waits, "%")
     show(f"tdattn train {problem}, {_STEPS} steps in all", totals, "s")
+    command("eval", trained(problem, work))  # It compiles.
     for folder, clips in ((data, 2), (large, 20)):
         show(
             f"tdattn eval {problem}, {clips} clips",

@@ -60,6 +60,7 @@ def pipeline(problem: str, work: Path) -> None:
     model = tdattn_jax.load(trained(problem, work))
     folder, clips = model.run.open_data(), model.run.config.train.batch_size or 1
     tracks = prepare(model.problem, folder).tracks("train")
+    model.run.sentences.learn(clip.text for clip in folder.clips)  # As training does, beforehand.
     batches = training_batches(model.problem, tracks, model.run.sentences, range(300), range(clips))
     next(batches)
     start = time.process_time()

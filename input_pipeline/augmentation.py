@@ -29,24 +29,23 @@ def augment(x: np.ndarray, kind: Kind, view: np.ndarray, wraps: bool) -> np.ndar
     corner, size, (turn, contrast, brightness) = view[:2], view[2:4], view[4:]
 
     def resampled(frames: np.ndarray) -> np.ndarray:
+        if wraps:
+            return np.roll(frames[:, :, :: int(size[0])], round(turn * frames.shape[2]), axis=2)
+        frames = frames if kind is Kind.PICTURE else frames.astype(np.float32)
         cells, shown = frames.shape[2:0:-1], np.empty_like(frames)
-        first = corner * cells + size / 2 - 0.5 - (round(turn * cells[0]) * size[0], 0)
-        warp, border = (
-            np.c_[np.diag(size), first],
-            cv2.BORDER_WRAP if wraps else cv2.BORDER_CONSTANT,
-        )
+        warp = np.c_[np.diag(size), corner * cells + size / 2 - 0.5]
         for frame, result in zip(frames, shown, strict=True):
-            cv2.warpAffine(frame, warp, cells, result, _BILINEAR_BACKWARDS, border)
+            cv2.warpAffine(frame, warp, cells, result, _BILINEAR_BACKWARDS)
         return shown
 
     if kind is Kind.PICTURE:
         levels = np.rint(np.arange(256) * contrast + brightness).clip(0, 255).astype(np.uint8)
         return cv2.LUT(resampled(x).reshape(len(x), -1), levels).reshape(x.shape)
     if kind is Kind.FLOW:
-        flow = resampled(x.astype(np.float32)) / np.tile(size, (x.shape[2], 1))
+        flow = resampled(x) / np.tile(size, (x.shape[2], 1))
         return np.rint(flow).clip(-127, 127).astype(x.dtype)
     if kind is Kind.MAP:
-        return resampled(x.astype(np.float32)).astype(x.dtype)
+        return resampled(x).astype(x.dtype, copy=False)
     first = (x[..., :2] - corner) / size
     if kind is Kind.POINTS:
         return np.concatenate([first, x[..., 2:]], -1)

@@ -75,7 +75,8 @@ def test_a_sphere_turns_and_mirrors_without_losing_a_cell(seed, groups):
         (Kind.MAP, rng.random((2, 8, 16, groups)).astype(np.float16)),
         (Kind.PICTURE, rng.integers(256, size=(2, 32, 64, 3), dtype=np.uint8)),
     ]:
-        wanted = np.roll(x[:, :, :: int(view[2])], round(view[4] * x.shape[2]), axis=2)
+        columns = (np.arange(x.shape[2]) - round(view[4] * x.shape[2])) % x.shape[2]
+        wanted = x[:, :, columns if view[2] > 0 else -1 - columns]
         np.testing.assert_array_equal(augment(x, kind, view, True), wanted)
 
 
