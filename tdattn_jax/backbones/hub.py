@@ -72,7 +72,7 @@ def from_torch(
         name = rename(".".join([*path[1:-1], _TORCH_NAMES.get(path[-1], path[-1])]))
         if name not in unused:
             raise UserError(f"The weights lack the tensor {name}. Name a model of the right kind.")
-        tensor = unused.pop(name)[:]
+        tensor = unused.pop(name)[...]
         if path[-1] == "kernel":  # PyTorch's kernels are [out, in, ...]; Flax's [..., in, out].
             tensor = np.moveaxis(tensor, (0, 1), (-1, -2))
         if tensor.shape != wanted.shape:
