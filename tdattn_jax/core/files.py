@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from tdattn_jax.core.errors import UserError
 
-_DRAFT = ".draft-"
+DRAFT = ".draft-"
 _DESKTOP_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
@@ -19,7 +19,7 @@ def is_vacant(folder: Path) -> bool:
     if not folder.exists():
         return True
     return folder.is_dir() and all(
-        item.name in _DESKTOP_LITTER or item.name.startswith(_DRAFT) for item in folder.iterdir()
+        item.name in _DESKTOP_LITTER or item.name.startswith(DRAFT) for item in folder.iterdir()
     )
 
 
@@ -41,7 +41,7 @@ def safe_name(text: str) -> str:
 def staged(path: Path) -> Iterator[Path]:
     """A free path beside `path`, cleared afterwards."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f"{_DRAFT}{uuid.uuid4().hex[:12]}{path.suffix}")
+    draft = path.with_name(f"{DRAFT}{uuid.uuid4().hex[:12]}{path.suffix}")
     try:
         yield draft
     finally:

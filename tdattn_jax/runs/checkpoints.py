@@ -17,7 +17,7 @@ import numpy as np
 import orbax.checkpoint as ocp
 
 from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.files import staged
+from tdattn_jax.core.files import DRAFT, staged
 from tdattn_jax.core.terminal import log
 from tdattn_jax.core.types import Tree
 
@@ -65,7 +65,7 @@ class Checkpoints:
 
     def rewind(self, step: int) -> None:
         """Clears what a killed process left, and sets aside the damaged ones after `step`."""
-        for draft in self._folder.glob(".draft-*"):
+        for draft in self._folder.glob(f"{DRAFT}*"):
             shutil.rmtree(draft)
         for later in (number for number in self._steps() if number > step):
             shutil.rmtree(aside := self._folder / f"damaged-{later}", ignore_errors=True)

@@ -70,13 +70,12 @@ class Stimuli:
 
 def _clip_names(media: list[Path], place: Path) -> dict[Path, str]:
     """A file's stem; or, where two share that, its path below `place`."""
-    uses = Counter(_stem(file).casefold() for file in media)
-    return {
-        file: _stem(file)
-        if uses[_stem(file).casefold()] == 1
-        else "-".join(file.relative_to(place).parts) or file.name
-        for file in media
-    }
+    names = {file: _stem(file) for file in media}
+    uses = Counter(name.casefold() for name in names.values())
+    for file, name in names.items():
+        if uses[name.casefold()] > 1:
+            names[file] = "-".join(file.relative_to(place).parts) or file.name
+    return names
 
 
 def _stem(file: Path) -> str:
