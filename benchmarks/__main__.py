@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks import networks
 from tdattn_jax.cli.process import restart_with_huge_pages, set_up_process
 
-PARTS = ("networks", "training", "prediction", "stages", "export")
+PARTS = ("networks", "backbones", "training", "prediction", "stages", "export")
 
 
 def main() -> None:
@@ -37,11 +37,13 @@ def main() -> None:
         for problem in options.problem or ("objects", "gaze"):
             for training in (True, False) if "networks" in parts else ():
                 networks.run(problem, training, rounds)
+            if "backbones" in parts:
+                networks.backbones(problem, rounds)
             if "accuracy" in parts:
                 from benchmarks import accuracy
 
                 accuracy.run(problem, Path(folder), options.data)
-            if set(parts) - {"networks", "accuracy"}:
+            if set(parts) - {"networks", "backbones", "accuracy"}:
                 _with_data(problem, parts, Path(folder), rounds, options.video)
 
 

@@ -41,7 +41,7 @@ def peer(problem: str, training: bool, clips: int, precision: str, compiled: boo
     return call, clips * frames, 0
 
 
-def ours(preset: str, training: bool, clips: int, precision: str) -> Timed:
+def ours(preset: str, training: bool, clips: int, precision: str, *settings: str) -> Timed:
     import jax
     import numpy as np
 
@@ -58,7 +58,8 @@ def ours(preset: str, training: bool, clips: int, precision: str) -> Timed:
         trained_parameters,
     )
 
-    config = load_config(preset, ["model.backbone_weights=random", f"train.precision={precision}"])
+    settings += "model.backbone_weights=random", f"train.precision={precision}"
+    config = load_config(preset, settings)
     facts = {
         "classes": list("abcdefghij"),
         "maps": ["correct", "incorrect", "all"],

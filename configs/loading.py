@@ -1,7 +1,7 @@
 """From a preset's name or a TOML file, and `--set` pairs, to a checked config."""
 
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -38,13 +38,7 @@ def load_config(preset: str | Path, settings: Sequence[str] = ()) -> Config:
     known = [key for key, _ in schema_keys(schema)]
     for key in sorted(values.keys() - set(known)):
         raise UserError(f"{origins[key]}: unknown config key '{key}'. {suggestion(key, known)}")
-    try:
-        return schema.model_validate(_nest(values))
-    except ValidationError as invalid:
-        error = invalid.errors()[0]
-        key = ".".join(map(str, error["loc"][:2]))
-        where = f"{origins[key]}: {key} = {values[key]!r}" if key in values else str(preset)
-        raise UserError(f"{where}: {error['msg'].removeprefix('Value error, ')}.") from None
+    return _checked(schema, values, lambda key: f"{origins.get(key, preset)}: ")
 
 
 def flatten(config: Config) -> dict[str, Any]:
@@ -55,7 +49,7 @@ def flatten(config: Config) -> dict[str, Any]:
 def updated(config: C, changes: Mapping[str, Any]) -> C:
     """A copy with the values of some dotted keys replaced. What was unset stays unset."""
     stated = _dotted(config.model_dump(mode="json", exclude_none=True, exclude_unset=True))
-    return config.model_validate(_nest(dict(stated) | dict(changes)))
+    return _checked(type(config), dict(stated) | dict(changes), lambda key: "")
 
 
 def to_toml(config: Config) -> str:
@@ -76,6 +70,16 @@ def read_toml(path: Path) -> dict[str, Any]:
         return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise UserError(f"{path} is not valid TOML: {error}. Correct that line.") from None
+
+
+def _checked(schema: type[C], values: Mapping[str, Any], origin: Callable[[str], str]) -> C:
+    try:
+        return schema.model_validate(_nest(values))
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        key = ".".join(map(str, error["loc"][:2]))
+        where = origin(key) + (f"{key} = {values[key]!r}: " if key in values else "")
+        raise UserError(f"{where}{error['msg'].removeprefix('Value error, ')}.") from None
 
 
 def _file_layers(preset: str) -> Iterator[tuple[str, dict[str, Any]]]:

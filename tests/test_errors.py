@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+import tdattn_jax
 from tdattn_jax.backbones.hub import model_folder
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -78,3 +79,15 @@ def test_parts_that_do_not_fit_together(tdattn, tmp_path, preset, setting):
 
 def test_check_says_why_no_preset_could_train(tdattn, folder):
     assert "no attended box" in tdattn("check", folder()).err
+
+
+@pytest.mark.parametrize("score", [60, float("nan")])
+def test_a_score_that_is_no_share(score):
+    with pytest.raises(tdattn_jax.UserError, match=f"data.min_score = {score}"):
+        tdattn_jax.load("rules", min_score=score)
+
+
+def test_a_gaze_run_says_that_it_takes_no_boxes(tdattn, gaze, folder, tmp_path):
+    command = "predict", gaze.run, folder() / "a.png", "--out", tmp_path / "out"
+    assert "no use for --boxes." in tdattn(*command, "--boxes", "auto").err
+    assert "no use" not in tdattn(*command).err

@@ -38,6 +38,7 @@ def evaluate(
         refuse_to_overwrite(report)
     local = {"text_encoder": text_encoder, "detector": detector, "pose_model": pose_model}
     runs = open_runs(run, **local, backbone_weights=backbone_weights)
+    runs[0].note_unused(boxes=boxes)
     folder = runs[0].open_data(data)
     evaluation = workflow.evaluate(runs, folder, split, Devices.find(devices), boxes)
     values = dataclasses.asdict(evaluation.report)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from tdattn_jax.cli import options
-from tdattn_jax.core.errors import UserError
+from tdattn_jax.core.errors import Faults, UserError
 
 _SOURCE = "FILE|auto|none"
 
@@ -62,12 +62,13 @@ def predict(
         opened = Run.open(run, **local)
         shared = "", fps or opened.config.data.fps, projection or opened.problem.projection
         groups = [(opened, [clip for item in media or () for clip in media_clips(item, *shared)])]
-    jobs = []
+    groups[0][0].note_unused(boxes=boxes, poses=poses, min_score=min_score)
+    jobs, faults = [], Faults()
     for opened, clips in groups:
         clips = clips if text is None else [replace(clip, text=text) for clip in clips]
         model = Model.of(opened)
-        jobs += [(model, clip) for clip in with_sources(clips, boxes=boxes, poses=poses)]
+        jobs += [(model, clip) for clip in with_sources(clips, faults, boxes=boxes, poses=poses)]
     if notice := opened.notice([clip for _, clip in jobs]):
         log(f"note: {notice}")
-    for written in workflow.predict(jobs, out, maps, overlay):
+    for written in workflow.predict(jobs, out, maps, overlay, faults):
         print(written, flush=True)

@@ -19,19 +19,23 @@ def no_rows(name: str) -> pd.DataFrame:
 
 
 def given_rows(clips: Sequence[Clip], name: str, path: Path) -> dict[str, pd.DataFrame]:
-    """By clip, for those that it has rows for: a table, or JSON that another program wrote."""
+    """By clip, for those that it has rows for: a table, or JSON that another program wrote.
+
+    A clip with no frames, whose media could not be read, gets none.
+    """
     kind, faults = _KINDS[name], Faults()
     if is_detections(path):
         rows = [
             row | {"clip": clip.name}
             for clip, own in _own_files(clips, path)
+            if clip.info.frames
             for row in detection_rows(own, name, clip.media)
         ]
         table = Table(path, kind.frame(rows), faults)
     else:
         table = kind.read(path, faults, optional=("clip", "attended"))
         _name_clips(table, clips)
-    by_clip = kind.by_clip(table, clips)
+    by_clip = kind.by_clip(table, [clip for clip in clips if clip.info.frames])
     faults.raise_any()
     return by_clip
 

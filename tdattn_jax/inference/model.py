@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import jax
 
-from tdattn_jax.core.errors import UserError, suggestion
+from tdattn_jax.core.errors import Faults, UserError, suggestion
 from tdattn_jax.core.sphere import PROJECTIONS
 from tdattn_jax.core.terminal import log
 from tdattn_jax.core.threads import ahead
@@ -73,10 +73,11 @@ class Model:
         clips = media_clips(source, text, rate, projection or self.problem.projection)
         if len(clips) > 1:
             raise UserError(f"{media} holds several media, not one video's frames. Name one.")
-        (clip,) = with_sources(clips, boxes=boxes, poses=poses)
+        clips = with_sources(clips, unreadable := Faults(), boxes=boxes, poses=poses)
+        unreadable.raise_any()
         if self.run.card.data.synthetic and (notice := self.run.notice(clips)):
             log(f"note: {notice}")
-        return (result for _, result in self.watch(clip))
+        return (result for _, result in self.watch(clips[0]))
 
     def stream(
         self,

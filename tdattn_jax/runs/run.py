@@ -161,6 +161,12 @@ class Run:
             )
         return self.card.notice
 
+    def note_unused(self, **options: object) -> None:
+        """Names those of these options for objects that are given to a gaze run."""
+        given = [f"--{name.replace('_', '-')}" for name, v in options.items() if v is not None]
+        if given and self.config.problem == "gaze":
+            log(f"note: this run predicts gaze, and has no use for {' or '.join(given)}.")
+
     def divide(self, folder: DataFolder) -> DataFolder:
         if not self.card.data.fold:
             return folder

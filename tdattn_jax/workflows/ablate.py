@@ -76,7 +76,7 @@ def _scores(
     runs = open_runs(path)
     result = path / f"test-{runs[0].config.train.steps}.json"
     if not result.exists():
-        report = evaluate(runs, folder, "test", job.devices).report
+        report = evaluate(runs, folder, "test", job.devices, baselines=False).report
         write_text(result, json.dumps(dataclasses.asdict(report)))
     jax.clear_caches()  # Or memory would grow with every variant.
     return read_json(result)["metrics"]

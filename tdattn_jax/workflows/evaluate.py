@@ -1,7 +1,7 @@
 """`tdattn eval`: a run's best checkpoint on one split, straight from the media."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -26,12 +26,18 @@ class Evaluation:
 
 
 def evaluate(
-    runs: Sequence[Run], folder: DataFolder, split: str, devices: Devices, boxes: str | None = None
+    runs: Sequence[Run],
+    folder: DataFolder,
+    split: str,
+    devices: Devices,
+    boxes: str | None = None,
+    baselines: bool = True,
 ) -> Evaluation:
     """Several runs are the folds of a cross-validation, whose frames are pooled."""
     all_measures, all_scores, models = [], [], dict[str, tuple[Clip, Model]]()
     for run in runs:
-        model, problem = Model.of(run), run.problem
+        model = Model.of(run)
+        problem = run.problem if baselines else replace(run.problem, encoder=None)
         clips = with_candidates((divided := run.divide(folder)).require_split(split), boxes)
         run.warn_if_seen(divided, split)
         scorer = problem.scorer(folder, clips)

@@ -17,9 +17,9 @@ from tdattn_jax.inference.outputs import write_predictions
 
 
 def predict(
-    jobs: Sequence[tuple[Model, Clip]], out: Path, maps: bool, overlay: bool
+    jobs: Sequence[tuple[Model, Clip]], out: Path, maps: bool, overlay: bool, faults: Faults
 ) -> Iterator[Path]:
-    """Each clip's folder, as it is finished. A bad clip is reported after the others have run."""
+    """Each clip's folder, as it is finished. Bad clips join `faults`, raised at the end."""
     named: dict[str, Clip] = {}
     for _, clip in jobs:
         if (other := named.setdefault(safe_name(clip.name).casefold(), clip)) is not clip:
@@ -27,7 +27,6 @@ def predict(
                 f"{other.media} and {clip.media} would both be written to {out / clip.name}. "
                 "Rename one, or predict them to different --out folders."
             )
-    faults = Faults()
     with output_folder(out):
         for model, clip in jobs:
             with faults.collect(), ExitStack() as signals:

@@ -48,7 +48,7 @@ def train(config: Config, folder: DataFolder, path: Path, job: Job, fold: bool =
         require_vacant(path, "--run")
     if any(devices.gather(job.stop.is_set())):
         raise Stopped(f"Stopped before {path}. The same command resumes.")
-    source = Run.open(job.init) if job.init and not earlier else None
+    source = None if earlier else _source(config, job)
     if earlier:
         folder = folder.keeping_sides(earlier.card.data.splits)
     elif source:
@@ -63,7 +63,7 @@ def train(config: Config, folder: DataFolder, path: Path, job: Job, fold: bool =
             schedule.refuse_changes(problem.config, folder, earlier)
         sentences = _sentences(problem, folder, earlier)
         checkpoints = held.enter_context(closing(Checkpoints(path)))
-        latest = checkpoints.latest() or _start(problem, sentences, job.init)
+        latest = checkpoints.latest() or _start(problem, sentences, source or _source(config, job))
 
         records = prepare(problem, folder, job.records, part=(devices.host, devices.hosts))
         devices.gather()
@@ -120,12 +120,19 @@ def _sentences(problem: Problem, folder: DataFolder, earlier: Run | None) -> Sen
     return sentences
 
 
-def _start(problem: Problem, sentences: Sentences, init: Path | None) -> Checkpoint:
-    source = Run.open(init).best() if init else None
+def _source(config: Config, job: Job) -> Run | None:
+    """The run to start from. A built-in one takes its trunk from the same local copy."""
+    trunk = config.model.backbone_weights
+    local = trunk if Path(trunk).is_dir() else None
+    return Run.open(job.init, backbone_weights=local) if job.init else None
+
+
+def _start(problem: Problem, sentences: Sentences, source: Run | None) -> Checkpoint:
     variables = initial_variables(problem, len(sentences.statistics.mean))
-    return Checkpoint(
-        0, transferred(variables, source.variables, str(init)) if source else variables
-    )
+    if source:
+        name = source.path.name if source.built_in else str(source.path)
+        variables = transferred(variables, source.best().variables, name)
+    return Checkpoint(0, variables)
 
 
 def _validator(

@@ -210,3 +210,14 @@ def test_boxes_and_poses_of_one_clip_fit_any_file(tdattn, objects, folder, tmp_p
     given = "--boxes", root / "boxes.csv", "--poses", root / "poses.csv", "--min-score", 0.4
     tdattn("predict", objects.run, root / "a.png", "--out", tmp_path / "o", *given)
     assert pd.read_csv(tmp_path / "o/a/attention.csv")["person"].item() == "ann"
+
+
+def test_an_unreadable_file_stops_no_other_and_gives_it_no_boxes(tdattn, folder, tmp_path):
+    root = folder(boxes="clip,frame,x1,y1,x2,y2,label\njunk,0,10,10,50,50,cup\n")
+    (root / "junk.mp4").write_text("junk")
+    command = "predict", "rules", root / "junk.mp4", root / "a.png", "--out", tmp_path / "o"
+    said = tdattn(*command, "--boxes", root / "boxes.csv", "--poses", "none", status=2).err
+    assert said.count("junk.mp4") == 1
+    assert pd.read_csv(tmp_path / "o/a/attention.csv")["label"].isna().all()
+    with pytest.raises(tdattn_jax.UserError, match=r"junk\.mp4"):
+        tdattn_jax.load("rules").predict(root / "junk.mp4", boxes=root / "boxes.csv")
