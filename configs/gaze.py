@@ -40,7 +40,8 @@ class GazeModel(ModelConfig):
     """Scales the question's vector. Unset, it is lower where a few questions each belong to one
     stimulus, which a network would only learn by heart."""
     film: bool = True
-    """Let the question modulate the light encoder's features."""
+    """Let the question modulate the light encoder's features. Unset: only where
+    `model.question_gain` is at least 0.2."""
     working_memory: bool = True
     """Use the semantic working memories."""
     memory_width: PositiveInt = 32
@@ -65,7 +66,7 @@ class GazeLoss(Section):
     fgd_reduction: Literal["mean", "sum"] = "mean"
     """`sum` is Eq. 6. `mean` scales the maps to a peak of 1, and averages the squared error so
     that it does not grow with the number of fixations."""
-    by_people: bool = True
+    by_people: bool = False
     """Weight each map by the number of people behind it."""
 
 

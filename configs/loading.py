@@ -46,10 +46,14 @@ def flatten(config: Config) -> dict[str, Any]:
     return dict(_dotted(config.model_dump(mode="json", exclude_none=True)))
 
 
+def stated(config: Config) -> dict[str, Any]:
+    """The values that a preset, a file or `--set` gave, by their dotted keys."""
+    return dict(_dotted(config.model_dump(mode="json", exclude_none=True, exclude_unset=True)))
+
+
 def updated(config: C, changes: Mapping[str, Any]) -> C:
     """A copy with the values of some dotted keys replaced. What was unset stays unset."""
-    stated = _dotted(config.model_dump(mode="json", exclude_none=True, exclude_unset=True))
-    return _checked(type(config), dict(stated) | dict(changes), lambda key: "")
+    return _checked(type(config), stated(config) | dict(changes), lambda key: "")
 
 
 def to_toml(config: Config) -> str:

@@ -33,9 +33,9 @@ class DataConfig(Section):
 
 
 class AugmentConfig(Section):
-    zoom: Annotated[float, Field(ge=0, le=0.5)] = 0.1
+    zoom: Annotated[float, Field(ge=0, le=0.5)] = 0
     """Largest change of scale and position, as a share of the frame. Flat media only."""
-    light: Share = 0.15
+    light: Share = 0
     """Largest change of brightness and contrast. Hue is kept, since words name colours."""
     mirror: bool = False
     """Mirror half of the windows. Unset: only for gaze with no text, since words may say left."""

@@ -31,6 +31,8 @@ def augment(x: np.ndarray, kind: Kind, view: np.ndarray, wraps: bool) -> np.ndar
     def resampled(frames: np.ndarray) -> np.ndarray:
         if wraps:
             return np.roll(frames[:, :, :: int(size[0])], round(turn * frames.shape[2]), axis=2)
+        if (size == 1).all():
+            return frames
         frames = frames if kind is Kind.PICTURE else frames.astype(np.float32)
         cells, shown = frames.shape[2:0:-1], np.empty_like(frames)
         warp = np.c_[np.diag(size), corner * cells + size / 2 - 0.5]
@@ -39,6 +41,8 @@ def augment(x: np.ndarray, kind: Kind, view: np.ndarray, wraps: bool) -> np.ndar
         return shown
 
     if kind is Kind.PICTURE:
+        if (contrast, brightness) == (1, 0):
+            return resampled(x)
         levels = np.rint(np.arange(256) * contrast + brightness).clip(0, 255).astype(np.uint8)
         return cv2.LUT(resampled(x).reshape(len(x), -1), levels).reshape(x.shape)
     if kind is Kind.FLOW:

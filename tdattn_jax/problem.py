@@ -107,6 +107,11 @@ class Problem(ABC):
     def fit(cls, config: Any, folder: DataFolder) -> Self:
         """Refuses a folder that it cannot learn from."""
 
+    @property
+    def notice(self) -> str:
+        """What a user must know about the choices of `fit`."""
+        return ""
+
     # Examples
 
     @property

@@ -25,5 +25,5 @@ def ablate(
     from tdattn_jax.workflows import ablate as workflow
     from tdattn_jax.workflows.train import Job
 
-    job = Job(Devices.find(devices), records)
+    job = Job(Devices.find(devices), records, compared=True)
     print(workflow.ablate(config, folder, out, job, seeds, only or (), folds), end="")

@@ -31,6 +31,8 @@ from tdattn_jax.problem import Observation, Problem, Stage, Thresholds, Track, f
 
 _TRACK = "viewers"
 _SPHERE_SIZE = (192, 384)
+_FILM_GAIN = 0.2
+"""About a hundred questions that each belong to one stimulus. With fewer, FiLM costs accuracy."""
 
 
 class GazeObserver:
@@ -70,8 +72,11 @@ class GazeProblem(Problem):
             changes["data.size"] = _SPHERE_SIZE
         if "mirror" not in config.augment.model_fields_set:  # No words, so none says left or right.
             changes["augment.mirror"] = not any(clip.text for clip in folder.clips)
+        gain = config.model.question_gain
         if "question_gain" not in config.model.model_fields_set:
-            changes["model.question_gain"] = _question_gain(clips)
+            changes["model.question_gain"] = gain = _question_gain(clips)
+        if "film" not in config.model.model_fields_set:
+            changes["model.film"] = gain >= _FILM_GAIN
         data = config.data
         for clip in folder.clips if data.slices > 1 else ():
             if "fixations" in clip.tables and clip.tables["fixations"]["start_ms"].isna().any():
@@ -90,6 +95,17 @@ class GazeProblem(Problem):
     @property
     def projection(self) -> str:
         return self.facts["projection"]
+
+    @property
+    def notice(self) -> str:
+        model = self.config.model
+        if model.encoder != "light" or model.film or model.question_gain >= _FILM_GAIN:
+            return ""
+        return (
+            "this run's maps hardly depend on the question: too few of its training questions "
+            "recur on other stimuli to learn what they do. To use them all the same, train with "
+            "--set model.question_gain=1."
+        )
 
     def seen_as(self, projection: str) -> Self:
         return replace(self, facts={**self.facts, "projection": projection})

@@ -159,7 +159,7 @@ class Run:
                 "this run was trained only on synthetic scenes, so its answers on other media mean "
                 "little. Train on your own labels, or use the built-in 'rules' or 'saliency'."
             )
-        return self.card.notice
+        return self.card.notice or self.problem.notice
 
     def note_unused(self, **options: object) -> None:
         """Names those of these options for objects that are given to a gaze run."""

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from tdattn_jax.configs.loading import flatten, updated
+from tdattn_jax.configs.loading import flatten, stated, updated
 from tdattn_jax.configs.schema import Config
 from tdattn_jax.core.errors import UserError
 from tdattn_jax.data.folder import DataFolder
@@ -18,6 +18,16 @@ _MAY_CHANGE = {
     for name in ("steps", "epochs", "frames", "passes", "precision", "remat",
                  "log_every", "eval_every", "checkpoint_every")
 }  # fmt: skip
+_FORMER_DEFAULTS = {
+    "augment.zoom": 0.1, "augment.light": 0.15, "model.film": True, "loss.by_people": True
+}  # fmt: skip
+
+
+def with_former_defaults(config: Config, earlier: Config) -> Config:
+    """A run that began under other defaults keeps them, so that the same command resumes it."""
+    then = flatten(earlier)
+    kept = {key: value for key, value in _FORMER_DEFAULTS.items() if then.get(key) == value}
+    return updated(config, kept | stated(config))
 
 
 def for_devices(config: Config, devices: Devices, earlier: Config | None) -> Config:

@@ -37,6 +37,8 @@ class Job:
     records: Path | None = None
     init: Path | None = None
     profile: bool = False
+    compared: bool = False
+    """The run is compared with others, so it may not keep defaults that they do not have."""
     stop: threading.Event = field(default_factory=threading.Event)
     """A signal that comes as one run ends also stops the next."""
 
@@ -51,6 +53,8 @@ def train(config: Config, folder: DataFolder, path: Path, job: Job, fold: bool =
     source = None if earlier else _source(config, job)
     if earlier:
         folder = folder.keeping_sides(earlier.card.data.splits)
+        if not job.compared and earlier.config.problem == config.problem:
+            config = schedule.with_former_defaults(config, earlier.config)
     elif source:
         folder = folder.keeping_sides(source.splits_in(folder))
         source.warn_if_seen(folder, "test")
@@ -98,6 +102,8 @@ def train(config: Config, folder: DataFolder, path: Path, job: Job, fold: bool =
             f"Training steps {latest.step + 1} to {config.train.steps}: {config.train.batch_size} "
             f"clips of {config.data.clip_length} frames, on {len(devices)} × {devices.platform}"
         )
+        if problem.notice:
+            log(f"note: {problem.notice}")
         slots = devices.share(config.train.batch_size or 0)
         for stage, steps in schedule.stage_steps(problem):
             if remaining := range(latest.step, steps.stop):
