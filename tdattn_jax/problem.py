@@ -101,6 +101,7 @@ class Problem(ABC):
     """The fields that the network reads."""
     tables: ClassVar[Mapping[str, tuple[str, ...]]]
     """The columns of each table that a prediction writes."""
+    chooses_boxes: ClassVar[bool] = False
 
     @classmethod
     @abstractmethod

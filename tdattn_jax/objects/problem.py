@@ -33,6 +33,7 @@ class ObjectsProblem(Problem):
     """Its facts: `classes`, `classes_are_subtasks`, `labels`, and their `attended` counts."""
 
     config: ObjectsConfig
+    chooses_boxes = True
     headline = "box_accuracy"
     inputs: ClassVar[tuple[str, ...]] = ("image", "flow", "pose", "text", "subtask")
     tables = results.TABLES

@@ -162,10 +162,10 @@ class Run:
         return self.card.notice or self.problem.notice
 
     def note_unused(self, **options: object) -> None:
-        """Names those of these options for objects that are given to a gaze run."""
+        """Names those of these options about boxes and poses that are given in vain."""
         given = [f"--{name.replace('_', '-')}" for name, v in options.items() if v is not None]
-        if given and self.config.problem == "gaze":
-            log(f"note: this run predicts gaze, and has no use for {' or '.join(given)}.")
+        if given and not self.problem.chooses_boxes:
+            log(f"note: this run predicts maps alone, and has no use for {' or '.join(given)}.")
 
     def divide(self, folder: DataFolder) -> DataFolder:
         if not self.card.data.fold:
