@@ -13,7 +13,7 @@ EXTRA_cpu := train
 EXTRA_gpu := train,gpu
 EXTRA_tpu := train,tpu
 ifndef EXTRA_$(ACCEL)
-$(error ACCEL=$(ACCEL) is no accelerator. Use cpu, gpu or tpu)
+$(error ACCEL=$(ACCEL) is not an accelerator. Use cpu, gpu or tpu)
 endif
 
 # Naming one platform makes JAX fail, instead of falling back to the CPU.

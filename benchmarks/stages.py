@@ -64,7 +64,7 @@ def pipeline(problem: str, work: Path) -> None:
     batches = training_batches(model.problem, tracks, model.run.sentences, range(300), range(clips))
     next(batches)
     start = time.process_time()
-    frames = sum(batch["real"].size for batch in batches)
+    frames = sum(batch["valid_mask"].size for batch in batches)
     show(
         f"{problem} input pipeline",
         [{"value": frames / (time.process_time() - start)}],

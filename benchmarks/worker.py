@@ -75,8 +75,11 @@ def ours(preset: str, training: bool, clips: int, precision: str, *settings: str
         ).astype(f.dtype)
         for name, f in problem.fields.items()
     }
-    batch |= {"real": np.ones((clips, frames), bool), "labelled": np.ones((clips, frames), bool)}
-    batch["fresh"], devices, stage = ~batch["real"], Devices.find(1), problem.stages[0]
+    batch |= {
+        "valid_mask": np.ones((clips, frames), bool),
+        "labelled": np.ones((clips, frames), bool),
+    }
+    batch["reset_mask"], devices, stage = ~batch["valid_mask"], Devices.find(1), problem.stages[0]
     variables = initial_variables(problem, text_size)
     one_frame = jax.jit(problem.network(Mode()).apply).lower(
         variables, problem.blank_batch(text_size, 1, 1)
@@ -84,7 +87,7 @@ def ours(preset: str, training: bool, clips: int, precision: str, *settings: str
     operations = (one_frame.cost_analysis() or {}).get("flops", 0)
     if not training:
         network, on_device = problem.network(mode_for(problem)), jax.device_put((variables, batch))
-        forward = jax.jit(lambda *given: problem.present(network.apply(*given)[0]))
+        forward = jax.jit(lambda *given: problem.postprocess(network.apply(*given)[0]))
         return lambda: jax.block_until_ready(forward(*on_device)), clips * frames, operations
 
     update, placed = optimizer(config.train, 10_000), devices.distribute(batch)

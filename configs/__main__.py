@@ -3,7 +3,7 @@
 import sys
 
 from tdattn_jax.configs.loading import load_config
-from tdattn_jax.core.errors import UserError
+from tdattn_jax.system.errors import UserError
 
 try:
     print(load_config(sys.argv[1]).problem)

@@ -11,8 +11,8 @@ from pydantic import BaseModel, ValidationError
 from tdattn_jax.configs.gaze import GazeConfig
 from tdattn_jax.configs.objects import ObjectsConfig
 from tdattn_jax.configs.schema import Config
-from tdattn_jax.core.errors import UserError, suggestion
-from tdattn_jax.core.text_files import read_text
+from tdattn_jax.system.errors import UserError, suggestion
+from tdattn_jax.system.text_files import read_text
 
 C = TypeVar("C", bound=Config)
 
@@ -89,7 +89,7 @@ def _checked(schema: type[C], values: Mapping[str, Any], origin: Callable[[str],
 def _file_layers(preset: str) -> Iterator[tuple[str, dict[str, Any]]]:
     path = PRESETS.get(preset, Path(preset))
     if not path.is_file():
-        raise UserError(f"'{preset}' is no preset or TOML file. {suggestion(preset, PRESETS)}")
+        raise UserError(f"'{preset}' is not a preset or TOML file. {suggestion(preset, PRESETS)}")
     values = read_toml(path)
     if "extends" in values:
         parent = str(values.pop("extends"))

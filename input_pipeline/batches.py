@@ -42,17 +42,17 @@ def training_batches(
     def read() -> Iterator[tuple[Any, ...]]:
         try:
             for step in steps:
-                records, views, real = [], [], []
+                records, views, valid_mask = [], [], []
                 for window in (windows[step * clips + slot] for slot in slots):
                     records += tracks[window.track].read(window.frames)
                     views += [draw_view(config.augment, turns, window.rng)] * length
-                    real += list(window.real)
-                yield np.array(records, object), np.array(views), np.array(real)
+                    valid_mask += list(window.valid_mask)
+                yield np.array(records, object), np.array(views), np.array(valid_mask)
         except Exception as error:  # TensorFlow would bury it in an error of its own.
             failures.append(error)
 
-    def decode(record: Any, view: Any, real: Any) -> Arrays:
-        return features.tfds.deserialize_example(record) | {"view": view, "real": real}
+    def decode(record: Any, view: Any, valid_mask: Any) -> Arrays:
+        return features.tfds.deserialize_example(record) | {"view": view, "valid_mask": valid_mask}
 
     def move(view: np.ndarray, *values: np.ndarray) -> list[np.ndarray]:
         pairs = zip(values, kinds.values(), strict=True)
@@ -83,7 +83,7 @@ def training_batches(
         for name in texts:  # A text that the network never reads needs no vector.
             read_texts = [t if t in known else "" for t in map(bytes.decode, batch[name].flat)]
             batch[name] = sentences(np.array(read_texts, object).reshape(batch[name].shape))
-        yield batch | {"fresh": np.zeros((len(slots), length), bool)}
+        yield batch | {"reset_mask": np.zeros((len(slots), length), bool)}
     if failures:
         raise failures[0]
 

@@ -3,7 +3,7 @@
 import logging
 import os
 
-from tdattn_jax.core.errors import UserError
+from tdattn_jax.system.errors import UserError
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")

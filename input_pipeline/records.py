@@ -16,15 +16,16 @@ from pathlib import Path
 
 import numpy as np
 
-from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.files import atomic_file
-from tdattn_jax.core.terminal import log, track
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.gaze_tables import stated_accuracy
 from tdattn_jax.input_pipeline.features import Features
 from tdattn_jax.input_pipeline.quiet import tf, tfds
 from tdattn_jax.problem import Problem
+from tdattn_jax.system.errors import UserError
+from tdattn_jax.system.files import atomic_file
+from tdattn_jax.system.logs import logger
+from tdattn_jax.system.terminal import with_progress
 
 _VERSION = 1
 """Raise it whenever the same data would give other records."""
@@ -76,10 +77,12 @@ class Records:
         shards = [shard for split in self._shards.values() for shard in split]
         missing = [shard for shard in shards[part[0] :: part[1]] if not _complete(shard)]
         if missing:
-            log(f"Preparing {sum(len(shard.clips) for shard in missing)} clips in {self.path}")
+            logger.info(
+                f"Preparing {sum(len(shard.clips) for shard in missing)} clips in {self.path}"
+            )
         pool = ThreadPoolExecutor(workers)
         try:
-            list(track(pool.map(self._write_shard, missing), "Preparing", len(missing)))
+            list(with_progress(pool.map(self._write_shard, missing), "Preparing", len(missing)))
         except tf.errors.OpError as error:
             raise UserError(
                 f"The records could not be written ({error.message}). Make room, or name another "
@@ -122,7 +125,7 @@ class Records:
     def _write_shard(self, shard: Shard) -> None:
         tracks = ((n, t) for n, clip in enumerate(shard.clips) for t in self._problem.tracks(clip))
         entries, offset = [], _HEADER
-        with atomic_file(shard.path) as draft, tf.io.TFRecordWriter(str(draft)) as writer:
+        with atomic_file(shard.path) as temporary, tf.io.TFRecordWriter(str(temporary)) as writer:
             for number, (clip, examples) in enumerate(tracks):
                 for example in examples:
                     record = self.features.serialise(example)
@@ -130,8 +133,8 @@ class Records:
                     size, crc = len(record), zlib.crc32(record)
                     entries.append((clip, number, offset, size, crc, example["labelled"]))
                     offset += size + _FOOTER + _HEADER
-        with atomic_file(shard.index_path) as draft:
-            np.save(draft, np.array(entries, _INDEX))
+        with atomic_file(shard.index_path) as temporary:
+            np.save(temporary, np.array(entries, _INDEX))
 
     def describe(self) -> None:
         """Writes the metadata that TFDS opens, once every shard is there."""

@@ -11,7 +11,7 @@ class Window(NamedTuple):
     track: int
     frames: np.ndarray
     """Past the end of a short track, its last frame repeats."""
-    real: np.ndarray
+    valid_mask: np.ndarray
     rng: np.random.Generator
     """For its augmentation."""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tdattn_jax.core.errors import UserError
+from tdattn_jax.system.errors import UserError
 
 if TYPE_CHECKING:
     from tdattn_jax.inference.model import Model

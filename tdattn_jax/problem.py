@@ -14,15 +14,15 @@ from tdattn_jax.backbones.imagenet import is_frozen
 from tdattn_jax.backbones.sentences import SentenceEncoder
 from tdattn_jax.configs.loading import updated
 from tdattn_jax.configs.schema import Config
-from tdattn_jax.core.sphere import FLAT
-from tdattn_jax.core.terminal import log
 from tdattn_jax.core.terms import Term
 from tdattn_jax.core.types import Arrays, Field, Kind, Tree
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.folder import DataFolder
+from tdattn_jax.geometry.sphere import FLAT
 from tdattn_jax.layers.mode import Mode
 from tdattn_jax.layers.traces import variable_shapes
 from tdattn_jax.media.frames import Frame
+from tdattn_jax.system.logs import logger
 
 Thresholds = Mapping[str, float]
 Track = Iterator[Arrays]
@@ -83,7 +83,7 @@ class Stage:
         """The tracks whose clips it keeps; all of them rather than none."""
         if kept := [track for track in tracks if self.keeps(track.clip)]:
             return kept
-        log(f"warning: no clip suits the stage '{self.name}', so it trains on all of them.")
+        logger.warning(f"no clip suits the stage '{self.name}', so it trains on all of them.")
         return tracks
 
 
@@ -148,7 +148,7 @@ class Problem(ABC):
 
     def blank_batch(self, text_size: int, lanes: int, length: int) -> Arrays:
         """Zeros for every input of the network: padding, until frames are filled in."""
-        batch = {name: np.zeros((lanes, length), bool) for name in ("fresh", "real")}
+        batch = {name: np.zeros((lanes, length), bool) for name in ("reset_mask", "valid_mask")}
         for name in self.inputs:
             kind = self.fields[name]
             shape = (text_size,) if kind.kind is Kind.TEXT else kind.shape
@@ -180,7 +180,7 @@ class Problem(ABC):
     # Prediction
 
     @abstractmethod
-    def present(self, outputs: Arrays) -> Arrays:
+    def postprocess(self, outputs: Arrays) -> Arrays:
         """The part of the network's outputs that leaves the device."""
 
     @abstractmethod

@@ -10,10 +10,12 @@ import pytest
 from hypothesis import settings
 
 from tdattn_jax.cli.process import set_up_environment
+from tdattn_jax.system.logs import log_to_console
 
 os.environ["JAX_NUM_CPU_DEVICES"] = "2"
 os.environ["JAX_PLATFORMS"] = "cpu"
 set_up_environment()
+log_to_console()
 os.environ["XLA_FLAGS"] += " --xla_backend_optimization_level=0"  # Compiling is most of the time.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

@@ -10,9 +10,9 @@ import numpy as np
 from flax import traverse_util
 from safetensors import SafetensorError, safe_open
 
-from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.terminal import log
 from tdattn_jax.core.types import Tree
+from tdattn_jax.system.errors import UserError
+from tdattn_jax.system.logs import logger
 
 WEIGHTS = "model.safetensors"
 _FILES = [WEIGHTS, "config.json", "tokenizer.json", "tokenizer_config.json", "vocab.txt"]
@@ -35,7 +35,7 @@ def model_folder(name: str, option: str, revision: str | None = None) -> Path:
         # A cached model needs no network. The weights come last, so they vouch for the rest.
         if isinstance(cached := hub.try_to_load_from_cache(name, WEIGHTS, revision=revision), str):
             return Path(cached).parent
-        log(f"Downloading {name}")
+        logger.info(f"Downloading {name}")
         hub.snapshot_download(name, revision=revision, allow_patterns=_FILES[1:])
         return Path(hub.hf_hub_download(name, WEIGHTS, revision=revision)).parent
     except Exception as error:  # The hub's client lets its transport's errors through.

@@ -55,12 +55,14 @@ class ResNet(nn.Module):
             x = Conv(64, 7, mode, stride=2, use_bias=False, name="conv1")(x)
             return nn.relu(max_pool(batch_norm(mode, "bn1")(x), 3, mode))
 
-        x = mode.lean(stem, cheap=True)(self, x)
+        x = mode.maybe_remat(stem, cheap=True)(self, x)
         outputs = {}
         for stage, blocks in enumerate(_BLOCKS[self.depth][: self.stride.bit_length() - 2]):
             mode = fixed if stage < self.frozen else self.mode
             for block in range(blocks):
                 stride, name = 2 if stage and not block else 1, f"layer{stage + 1}.{block}"
-                x = mode.lean(Block)(64 * 2**stage, stride, self.depth == 50, mode, name=name)(x)
+                x = mode.maybe_remat(Block)(
+                    64 * 2**stage, stride, self.depth == 50, mode, name=name
+                )(x)
             outputs[4 * 2**stage] = x
         return outputs

@@ -13,11 +13,11 @@ from pydantic import BaseModel
 
 from tdattn_jax.backbones.bert import Bert, BertConfig
 from tdattn_jax.backbones.hub import from_torch, model_folder, open_tensors
-from tdattn_jax.core import limits
-from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.text_files import read_checked
 from tdattn_jax.core.types import Tree
-from tdattn_jax.layers.traces import remembered, variable_shapes
+from tdattn_jax.layers.traces import jit_with_disk_cache, variable_shapes
+from tdattn_jax.system import limits
+from tdattn_jax.system.errors import UserError
+from tdattn_jax.system.text_files import read_checked
 
 _BATCH = 8
 _SHORTEST_PADDING = 32
@@ -97,7 +97,7 @@ class SentenceEncoder:
 
     @functools.cached_property
     def _pool(self) -> Any:
-        return remembered(_mean_of_tokens, self.config)
+        return jit_with_disk_cache(_mean_of_tokens, self.config)
 
 
 def _mean_of_tokens(config: BertConfig, variables: Tree, tokens: Any, mask: Any) -> jax.Array:

@@ -40,6 +40,6 @@ class Vgg16(nn.Module):
         outputs = {}
         for stage, (width, layers) in enumerate(_STAGES):
             mode = replace(self.mode, training=False) if stage < self.frozen else self.mode
-            x = mode.lean(_Stage)(width, layers, mode, name=f"stage{stage + 1}")(x)
+            x = mode.maybe_remat(_Stage)(width, layers, mode, name=f"stage{stage + 1}")(x)
             outputs[2**stage] = x
         return outputs

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument
 
 from tdattn_jax.cli.options import Out, Settings
-from tdattn_jax.core.errors import UserError
+from tdattn_jax.system.errors import UserError
 
 
 def analyze(
@@ -15,8 +15,8 @@ def analyze(
     """Draw observed gaze maps, and compare right with wrong answerers. Needs no training."""
     from tdattn_jax.configs.gaze import GazeConfig
     from tdattn_jax.configs.loading import load_config
-    from tdattn_jax.core.terminal import log
     from tdattn_jax.data.folder import DataFolder
+    from tdattn_jax.system.logs import logger
 
     if not isinstance(config := load_config("gaze", settings or ()), GazeConfig):
         raise UserError("Only gaze can be analysed. Leave out --set problem.")
@@ -24,4 +24,4 @@ def analyze(
     from tdattn_jax.workflows import analyze as workflow
 
     print(workflow.as_text(workflow.analyze(folder, out, config.data)))
-    log(f"The full report is {out / 'report.html'}")
+    logger.info(f"The full report is {out / 'report.html'}")

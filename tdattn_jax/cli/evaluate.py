@@ -26,10 +26,10 @@ def evaluate(
     backbone_weights: options.BackboneWeights = None,
 ) -> None:
     """Score a run's best checkpoint beside trivial baselines."""
-    from tdattn_jax.core.files import refuse_to_overwrite
-    from tdattn_jax.core.terminal import log
     from tdattn_jax.reports.evaluation import as_text
     from tdattn_jax.runs.run import open_runs
+    from tdattn_jax.system.files import refuse_to_overwrite
+    from tdattn_jax.system.logs import logger
     from tdattn_jax.training.devices import Devices
     from tdattn_jax.workflows import evaluate as workflow
     from tdattn_jax.workflows.evaluation_page import write_page
@@ -46,4 +46,4 @@ def evaluate(
     if page := report or (None if runs[0].built_in else run / f"report-{split}.html"):
         title = f"{run.resolve().name} on {folder.root.resolve().name}"
         write_page(evaluation, runs, page, title)
-        log(f"The full report is {page}")
+        logger.info(f"The full report is {page}")

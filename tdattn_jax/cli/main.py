@@ -16,7 +16,8 @@ from tdattn_jax.cli import (
     synth,
     train,
 )
-from tdattn_jax.core.errors import Stopped, UserError
+from tdattn_jax.system.errors import Stopped, UserError
+from tdattn_jax.system.logs import log_to_console
 
 app = typer.Typer(
     help="Predicts where human attention goes, given what the person is trying to do.",
@@ -38,6 +39,7 @@ app.command("export")(export.export)
 
 
 def run() -> None:
+    log_to_console()
     try:
         app(prog_name="tdattn")
     except UserError as error:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from tdattn_jax.cli import options
-from tdattn_jax.core.errors import Faults, UserError
+from tdattn_jax.system.errors import Faults, UserError
 
 _SOURCE = "FILE|auto|none"
 
@@ -45,10 +45,10 @@ def predict(
         raise UserError("Name what to predict on: either MEDIA files or --data.")
     if data and (fps or projection):
         raise UserError("With --data, fps and projection are columns of clips.csv. Set them there.")
-    from tdattn_jax.core.terminal import log
     from tdattn_jax.inference.model import Model
     from tdattn_jax.inference.sources import media_clips, with_sources
     from tdattn_jax.runs.run import Run, open_runs
+    from tdattn_jax.system.logs import logger
     from tdattn_jax.workflows import predict as workflow
 
     local: dict[str, str | float | None] = {"text_encoder": text_encoder, "detector": detector}
@@ -69,6 +69,6 @@ def predict(
         model = Model.of(opened)
         jobs += [(model, clip) for clip in with_sources(clips, faults, boxes=boxes, poses=poses)]
     if notice := opened.notice([clip for _, clip in jobs]):
-        log(f"note: {notice}")
+        logger.info(f"note: {notice}")
     for written in workflow.predict(jobs, out, maps, overlay, faults):
         print(written, flush=True)

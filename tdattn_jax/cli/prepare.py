@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Option
 
 from tdattn_jax.cli.options import Data, Preset, RecordsRoot, Settings
-from tdattn_jax.core.errors import UserError
+from tdattn_jax.system.errors import UserError
 
 
 def prepare(
@@ -21,7 +21,9 @@ def prepare(
 
     part = re.fullmatch(r"(\d+)/(\d+)", shard)
     if not part or int(part[1]) >= int(part[2]):
-        raise UserError(f"--shard {shard} is no part. Count from 0: four machines take 0/4 to 3/4.")
+        raise UserError(
+            f"--shard {shard} is not a part. Count from 0: four machines take 0/4 to 3/4."
+        )
     config, folder = load_config(preset, settings or ()), DataFolder.open(data)
     from tdattn_jax.workflows import prepare as workflow
 

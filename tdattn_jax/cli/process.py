@@ -9,7 +9,7 @@ import sys
 
 import platformdirs
 
-from tdattn_jax.core.heap import keep_heap
+from tdattn_jax.system.heap import keep_heap
 
 _CPU_FLAGS = (
     "--xla_cpu_scheduler_type=CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",

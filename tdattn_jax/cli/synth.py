@@ -12,8 +12,8 @@ def synth(
     seed: Annotated[int, Option(min=0, help="The same seed draws the same clips.")] = 0,
 ) -> None:
     """Draw a synthetic data folder."""
-    from tdattn_jax.data.synthetic import gaze, objects
-    from tdattn_jax.data.synthetic.writing import write_synthetic
+    from tdattn_jax.synthetic import gaze, objects
+    from tdattn_jax.synthetic.writing import write_synthetic
 
     write_synthetic({"objects": objects, "gaze": gaze}[problem].draw_video, data, clips, seed)
     print(f"{clips} synthetic clips in {data}")

@@ -1,1 +1,1 @@
-"""Errors, array types, geometry and safe file writing."""
+"""The types and statistics that both problems share."""

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Float
 
-from tdattn_jax.core import skeleton
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.object_tables import CORNERS
+from tdattn_jax.geometry import skeleton
 
 FIRST_PERSON = "1"
 """The name of a person whom no table names."""

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from tdattn_jax.core import limits
-from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.text_files import read_text, refuse_large
+from tdattn_jax.system import limits
+from tdattn_jax.system.errors import UserError
+from tdattn_jax.system.text_files import read_text, refuse_large
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 50

@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from tdattn_jax.core.errors import Faults
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.tables import Column, Table, read_table
+from tdattn_jax.system.errors import Faults
 
 CLIP, FRAME = Column("clip"), Column("frame", "count")
 POINT = Column("x", "number", blanks=True), Column("y", "number", blanks=True)

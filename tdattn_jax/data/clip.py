@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from tdattn_jax.core.sphere import EQUIRECTANGULAR
+from tdattn_jax.geometry.sphere import EQUIRECTANGULAR
 from tdattn_jax.media import pictures
 from tdattn_jax.media.frames import Frame, MediaInfo, read_frames, sample
 from tdattn_jax.media.live import Live

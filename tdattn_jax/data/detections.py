@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from natsort import natsorted
 
-from tdattn_jax.core import skeleton
-from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.matching import match
-from tdattn_jax.core.text_files import read_json
 from tdattn_jax.data.object_tables import CORNERS
+from tdattn_jax.geometry import skeleton
+from tdattn_jax.geometry.matching import match
 from tdattn_jax.media import pictures
+from tdattn_jax.system.errors import UserError
+from tdattn_jax.system.text_files import read_json
 
 Row = dict[str, Any]
 _OPENPOSE_18 = (17, 6, 8, 10, 5, 7, 9, 12, 14, 16, 11, 13, 15, 2, 1, 4, 3)

@@ -9,9 +9,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from tdattn_jax.core.errors import Faults, UserError, suggestion
-from tdattn_jax.core.sphere import PROJECTIONS
-from tdattn_jax.core.terminal import log
 from tdattn_jax.data.cells import keyword
 from tdattn_jax.data.clip import SPLITS, Clip, located
 from tdattn_jax.data.gaze_tables import FIXATIONS, MAPS
@@ -19,8 +16,11 @@ from tdattn_jax.data.given import given_rows
 from tdattn_jax.data.object_tables import BOXES, POSES, STEPS
 from tdattn_jax.data.splits import assign_splits
 from tdattn_jax.data.tables import Column, Table, read_table
+from tdattn_jax.geometry.sphere import PROJECTIONS
 from tdattn_jax.media import pictures
 from tdattn_jax.media.frames import probe
+from tdattn_jax.system.errors import Faults, UserError, suggestion
+from tdattn_jax.system.logs import logger
 
 SYNTHETIC_MARK = "SYNTHETIC.txt"
 LABEL_TABLES = {
@@ -75,9 +75,9 @@ class DataFolder:
                     _refuse_unlisted(table, listing)
                     for clip, rows in kind.by_clip(table, clips).items():
                         tables[clip][name] = rows
-        for clip, rows in _brought(root / "poses", "poses", clips, faults).items():
+        for clip, rows in _read_detection_files(root / "poses", "poses", clips, faults).items():
             tables[clip].setdefault("poses", rows)
-        detected = _brought(root / "candidates", "boxes", clips, faults)
+        detected = _read_detection_files(root / "candidates", "boxes", clips, faults)
         with faults.collect():
             if path := find_table(root, "candidates"):
                 detected |= given_rows(clips, "boxes", path)
@@ -86,7 +86,7 @@ class DataFolder:
                 lines[:] = [line.replace(str(root), str(shown_as)) for line in lines]
         faults.raise_any()
         for notice in faults.notices:
-            log(notice)
+            logger.info(notice)
         if not (stated := any(clip.split for clip in clips)):
             splits = assign_splits(clips, earlier_splits or {})
             clips = [replace(clip, split=splits[clip.name]) for clip in clips]
@@ -107,7 +107,7 @@ class DataFolder:
         named = (clip for clip in self.clips if clip.name in splits)
         return DataFolder(self.root, tuple(replace(c, split=splits[c.name]) for c in named))
 
-    def keeping_sides(self, earlier: Mapping[str, str]) -> "DataFolder":
+    def preserve_splits(self, earlier: Mapping[str, str]) -> "DataFolder":
         """Unless `clips.csv` gives the splits, no clip leaves the one that it had `earlier`."""
         return self if self.stated_splits else self.with_splits(assign_splits(self.clips, earlier))
 
@@ -116,7 +116,7 @@ class DataFolder:
 
     def require_split(self, name: str) -> list[Clip]:
         if name not in SPLITS:
-            raise UserError(f"'{name}' is no split. {suggestion(name, SPLITS)}")
+            raise UserError(f"'{name}' is not a split. {suggestion(name, SPLITS)}")
         if not (clips := self.split(name)):
             purpose = {"train": "training", "val": "validation", "test": "test"}[name]
             raise UserError(
@@ -194,7 +194,7 @@ def _clips(table: Table, root: Path) -> list[Clip]:
     return sorted(clips, key=lambda clip: clip.name)
 
 
-def _brought(
+def _read_detection_files(
     folder: Path, table: str, clips: list[Clip], faults: Faults
 ) -> dict[str, pd.DataFrame]:
     """From another program's JSON, in a `<clip>.json` or a `<clip>/` in `folder`."""

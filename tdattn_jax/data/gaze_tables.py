@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from tdattn_jax.core.errors import suggestion
 from tdattn_jax.data.cells import keyword
 from tdattn_jax.data.checks import CLIP, FRAME, POINT, LabelTable, check_frames, check_not_shares
 from tdattn_jax.data.clip import located
 from tdattn_jax.data.tables import Column, Table, flag
+from tdattn_jax.system.errors import suggestion
 
 CORRECT, INCORRECT, ALL = GROUPS = ("correct", "incorrect", "all")
 _CURE = "'tdattn import fixations' converts other units, origins and clocks."
@@ -96,7 +96,7 @@ def _check_maps(table: Table, media: pd.DataFrame) -> None:
     check_frames(table, media)
     table.refuse(
         ~rows["group"].isin(GROUPS),
-        lambda row: f"'{row['group']}' is no group. {suggestion(row['group'], GROUPS)}",
+        lambda row: f"'{row['group']}' is not a group. {suggestion(row['group'], GROUPS)}",
     )
     table.refuse(
         rows.duplicated(["clip", "frame", "group"]),

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from tdattn_jax.core.errors import Faults, UserError
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.detections import detection_rows, is_detections
 from tdattn_jax.data.object_tables import BOXES, POSES
 from tdattn_jax.data.tables import Table
+from tdattn_jax.system.errors import Faults, UserError
 
 _KINDS = {"boxes": BOXES, "poses": POSES}
 

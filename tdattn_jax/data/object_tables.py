@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from tdattn_jax.core.errors import suggestion
-from tdattn_jax.core.skeleton import JOINTS
 from tdattn_jax.data.cells import keyword
 from tdattn_jax.data.checks import CLIP, FRAME, POINT, LabelTable, check_frames, check_not_shares
 from tdattn_jax.data.tables import Column, Table
+from tdattn_jax.geometry.skeleton import JOINTS
+from tdattn_jax.system.errors import suggestion
 
 CORNERS = ["x1", "y1", "x2", "y2"]
 MAX_ATTENDED = 16
@@ -49,7 +49,7 @@ def _check_poses(table: Table, media: pd.DataFrame) -> None:
     check_not_shares(table, ["x", "y"])
     table.refuse(
         ~rows["joint"].isin(JOINTS),
-        lambda row: f"'{row['joint']}' is no joint. {suggestion(row['joint'], JOINTS)}",
+        lambda row: f"'{row['joint']}' is not a joint. {suggestion(row['joint'], JOINTS)}",
     )
     table.refuse(
         rows.duplicated(["clip", "frame", "person", "joint"]) & ~rows.duplicated(),

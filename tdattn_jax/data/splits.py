@@ -3,8 +3,8 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 
-from tdattn_jax.core.errors import UserError
 from tdattn_jax.data.clip import Clip
+from tdattn_jax.system.errors import UserError
 
 _HELD_OUT = 0.15
 

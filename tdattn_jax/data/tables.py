@@ -9,9 +9,9 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from tdattn_jax.core import limits
-from tdattn_jax.core.errors import Faults, UserError
 from tdattn_jax.data.cells import Sheet, keyword
+from tdattn_jax.system import limits
+from tdattn_jax.system.errors import Faults, UserError
 
 _GUARD = r"^'([=+\-@])"
 """The apostrophe that keeps a spreadsheet from running text as a formula."""
@@ -56,7 +56,7 @@ def flag(written: str) -> float:
 
 
 def as_flag(value: object) -> int | None:
-    """None for no value. Raises ValueError for one that is no flag."""
+    """None for no value. Raises ValueError for one that is not a flag."""
     written = str(value).strip().lower()
     return None if written in _NO_VALUE else int(flag(written))
 

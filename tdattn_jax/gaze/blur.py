@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from jaxtyping import Float
 
-from tdattn_jax.core import sphere
+from tdattn_jax.geometry import sphere
 
 Points = Float[np.ndarray, "n 2"]
 Shape = tuple[int, int]

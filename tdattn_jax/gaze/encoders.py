@@ -11,7 +11,7 @@ from jaxtyping import Array, Float, UInt8
 from tdattn_jax.backbones.imagenet import backbone, normalise
 from tdattn_jax.backbones.light import light_trunk
 from tdattn_jax.configs.gaze import GazeModel
-from tdattn_jax.core.sphere import centres
+from tdattn_jax.geometry.sphere import centres
 from tdattn_jax.layers.convolution import Conv, local_mean, max_pool
 from tdattn_jax.layers.mode import Mode
 

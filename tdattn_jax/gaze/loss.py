@@ -45,7 +45,7 @@ def loss_terms(
         for name in ("density", "fixations")
     )
     # A group with no gaze in a frame, or none left after cropping, is masked out.
-    people = batch["people"] * batch["real"][..., None] * (density.max((-2, -1)) > 0.05)
+    people = batch["people"] * batch["valid_mask"][..., None] * (density.max((-2, -1)) > 0.05)
     weights = (people if config.by_people else people > 0) * np.array(trained, np.float32)
     count = 1 if config.by_people else sum(trained)  # Eq. 7 adds the maps' losses.
     fixated = weights * fixations.any((-2, -1))

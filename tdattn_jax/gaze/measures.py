@@ -9,8 +9,8 @@ from typing import TypeAlias
 import numpy as np
 from jaxtyping import Float
 
-from tdattn_jax.core.boxes import AnyArray
 from tdattn_jax.core.statistics import roc_area
+from tdattn_jax.geometry.boxes import AnyArray
 
 Map: TypeAlias = Float[AnyArray, "*frames h w"]
 Score: TypeAlias = Float[AnyArray, "*frames"]

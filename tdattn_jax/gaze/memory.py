@@ -9,8 +9,8 @@ from jax import export
 from jaxtyping import Array, Float
 
 from tdattn_jax.configs.gaze import GazeModel
-from tdattn_jax.core.sphere import cell_areas
 from tdattn_jax.core.types import Arrays
+from tdattn_jax.geometry.sphere import cell_areas
 from tdattn_jax.layers.convolution import Conv
 from tdattn_jax.layers.mode import Mode
 from tdattn_jax.layers.recurrent import retention
@@ -26,9 +26,9 @@ class GazeState(NamedTuple):
     filled: Float[Array, "b k"]
 
     @classmethod
-    def empty(cls, lanes: int, grid: tuple[int, ...], groups: int, slots: int) -> "GazeState":
+    def empty(cls, batch_size: int, grid: tuple[int, ...], groups: int, slots: int) -> "GazeState":
         shapes = grid, grid, (groups, slots, grid[-1]), (slots,)
-        return cls(*(jnp.zeros((lanes, *shape)) for shape in shapes))
+        return cls(*(jnp.zeros((batch_size, *shape)) for shape in shapes))
 
 
 export.register_namedtuple_serialization(GazeState, serialized_name="tdattn_jax.GazeState")
@@ -75,9 +75,11 @@ class GazeCell(nn.Module):
             recalled, weights = Recall(name="recall")(state, frame["question"])
             both = rearrange(recalled, "b g c -> b 1 1 (g c)")
             gates += nn.Dense(3 * width, use_bias=False, name="steer")(both)
-        write, keep, show = jnp.split(nn.sigmoid(gates.astype(jnp.float32)), 3, -1)
-        cell = retention(keep, config.carry_state) * state.cell + write * jnp.tanh(new)
-        hidden = show * bounded(cell)
+        input_gate, forget_gate, output_gate = jnp.split(
+            nn.sigmoid(gates.astype(jnp.float32)), 3, -1
+        )
+        cell = retention(forget_gate, config.carry_state) * state.cell + input_gate * jnp.tanh(new)
+        hidden = output_gate * bounded(cell)
         logits = nn.Dense(groups, name="logit")(hidden + frame["question"][:, None, None])
 
         slots = state.slots

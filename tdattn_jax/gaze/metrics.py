@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from tdattn_jax.configs.gaze import GazeData
-from tdattn_jax.core.sphere import cell_areas
 from tdattn_jax.core.statistics import spread
 from tdattn_jax.core.types import Arrays
 from tdattn_jax.data.clip import Clip
@@ -17,6 +16,7 @@ from tdattn_jax.data.gaze_tables import ALL, CORRECT, INCORRECT
 from tdattn_jax.gaze import measures
 from tdattn_jax.gaze.blur import Shape, histogram
 from tdattn_jax.gaze.observed import Targets, observed
+from tdattn_jax.geometry.sphere import cell_areas
 from tdattn_jax.problem import Thresholds
 
 _FLAT_WIDTH, _SPHERE_SHAPE = 200, (128, 256)

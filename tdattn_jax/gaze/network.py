@@ -8,15 +8,15 @@ from einops import einsum, rearrange
 from jaxtyping import Array, Float, Key
 
 from tdattn_jax.configs.gaze import GazeModel
-from tdattn_jax.core.sphere import cell_areas
 from tdattn_jax.core.types import Arrays
 from tdattn_jax.gaze.encoders import AttentiveEncoder, LightEncoder
 from tdattn_jax.gaze.memory import GazeCell, GazeState
+from tdattn_jax.geometry.sphere import cell_areas
 from tdattn_jax.layers import noise
 from tdattn_jax.layers.clips import by_clip, flat
 from tdattn_jax.layers.convolution import Conv, upsample
 from tdattn_jax.layers.decoders import LightDecoder
-from tdattn_jax.layers.film import FilmBlock, with_rivals
+from tdattn_jax.layers.film import FilmBlock, add_global_max_context
 from tdattn_jax.layers.mode import Mode
 from tdattn_jax.layers.recurrent import scan_frames
 
@@ -55,7 +55,7 @@ class GazeNetwork(nn.Module):
         Returns `maps` [clip, frame, map, h, w] (correct, incorrect and all, or all alone), the
         memories' weights `recall` [clip, frame, group, frames back], and the next state.
         """
-        model, mode, lanes = self.config, self.mode, len(batch["real"])
+        model, mode, batch_size = self.config, self.mode, len(batch["valid_mask"])
 
         text = batch["text"] * model.question_gain
         if keys is not None and model.cue_dropout:
@@ -70,16 +70,18 @@ class GazeNetwork(nn.Module):
                 words += nn.Dense(32, use_bias=False, name="words")(text)
             x = FilmBlock(mode, size=1, name="film0")(x, words)
             x = FilmBlock(mode, name="film1")(x, words)
-            x = FilmBlock(mode, name="compare")(with_rivals(x, mode), words)
+            x = FilmBlock(mode, name="compare")(add_global_max_context(x, mode), words)
 
         width = model.memory_width
         question = nn.relu(nn.Dense(width, name="question")(text))
         gates = Conv(4 * width, 3, mode, name="input")(x)
         frames = {"features": x, "gates": gates, "question": question}
-        frames = {name: by_clip(value, lanes) for name, value in frames.items()}
-        state = state or GazeState.empty(lanes, (*x.shape[1:3], width), self.groups, self.slots)
+        frames = {name: by_clip(value, batch_size) for name, value in frames.items()}
+        state = state or GazeState.empty(
+            batch_size, (*x.shape[1:3], width), self.groups, self.slots
+        )
         cell = GazeCell(model, mode, name="cell")
-        state, seen = scan_frames(cell, state, frames, batch["fresh"], batch["real"])
+        state, seen = scan_frames(cell, state, frames, batch["reset_mask"], batch["valid_mask"])
         seen = jax.tree.map(flat, seen)
 
         if model.decoder == "linear":
@@ -93,7 +95,10 @@ class GazeNetwork(nn.Module):
             everyone = einsum(weights, maps, "n g, n g h w -> n h w")[:, None]
             everyone /= everyone.max((2, 3), keepdims=True).clip(1e-12)
             maps = jnp.concatenate([maps, everyone], 1)
-        return {"maps": by_clip(maps, lanes), "recall": by_clip(seen["recall"], lanes)}, state
+        return {
+            "maps": by_clip(maps, batch_size),
+            "recall": by_clip(seen["recall"], batch_size),
+        }, state
 
     def _densities(self, x: Array, skip: Array, coarse: Array) -> Float[Array, "n h w g"]:
         """A softmax over the frame or the sphere, at stride 4, with a learned position prior."""

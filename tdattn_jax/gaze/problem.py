@@ -10,9 +10,6 @@ from einops import rearrange
 
 from tdattn_jax.configs.gaze import GazeConfig
 from tdattn_jax.configs.loading import updated
-from tdattn_jax.core.boxes import peak_of
-from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.sphere import EQUIRECTANGULAR, cell_areas
 from tdattn_jax.core.terms import Term
 from tdattn_jax.core.types import Arrays, Field, Kind
 from tdattn_jax.data.clip import Clip
@@ -23,11 +20,14 @@ from tdattn_jax.gaze.loss import loss_terms
 from tdattn_jax.gaze.metrics import GazeScorer, mean_map
 from tdattn_jax.gaze.network import GazeNetwork
 from tdattn_jax.gaze.observed import Observed, Target, moments, observed
+from tdattn_jax.geometry.boxes import peak_of
+from tdattn_jax.geometry.sphere import EQUIRECTANGULAR, cell_areas
 from tdattn_jax.layers.convolution import upsample
 from tdattn_jax.layers.mode import Mode
 from tdattn_jax.media.frames import Frame
 from tdattn_jax.media.pictures import resize
 from tdattn_jax.problem import Observation, Problem, Stage, Thresholds, Track, fit_clip_length
+from tdattn_jax.system.errors import UserError
 
 _TRACK = "viewers"
 _SPHERE_SIZE = (192, 384)
@@ -176,7 +176,7 @@ class GazeProblem(Problem):
         alike = [clip for clip in folder.clips if clip.projection == self.projection]
         return GazeScorer(self.config.data, mean, alike, baselines=self.encoder is not None)
 
-    def present(self, outputs: Arrays) -> Arrays:
+    def postprocess(self, outputs: Arrays) -> Arrays:
         maps = rearrange(outputs["maps"], "b t g h w -> (b t) h w g")
         while 4 * maps.shape[1] < self.config.data.size[0]:
             maps = upsample(maps, self.wraps)

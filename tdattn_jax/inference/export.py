@@ -11,11 +11,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.files import atomic_file, refuse_to_overwrite
 from tdattn_jax.core.types import Arrays
 from tdattn_jax.inference.model import Model
 from tdattn_jax.layers.mode import Mode
+from tdattn_jax.system.errors import UserError
+from tdattn_jax.system.files import atomic_file, refuse_to_overwrite
 
 
 def export(model: Model, path: Path, texts: Sequence[str] = ()) -> None:
@@ -48,11 +48,11 @@ def export(model: Model, path: Path, texts: Sequence[str] = ()) -> None:
             n: x[None, None].astype(jnp.float32)
             for n, x in zip(problem.inputs, values, strict=False)
         }
-        frame |= {"fresh": blank["fresh"], "real": ~blank["real"]}
+        frame |= {"reset_mask": blank["reset_mask"], "valid_mask": ~blank["valid_mask"]}
         state = jax.tree.unflatten(structure, [x[None] for x in values[len(problem.inputs) :]])
         outputs, state = network.apply(variables, frame, state)
         following = {f"next_state_{n}": x[0] for n, x in enumerate(jax.tree.leaves(state))}
-        return {name: x[0, 0] for name, x in problem.present(outputs).items()} | following
+        return {name: x[0, 0] for name, x in problem.postprocess(outputs).items()} | following
 
     shapes = [jax.ShapeDtypeStruct(x.shape, x.dtype) for x in inputs.values()]
     # Tracing first hands the converter plain operations, instead of Flax's layers.
@@ -75,9 +75,9 @@ def export(model: Model, path: Path, texts: Sequence[str] = ()) -> None:
     onnx.helper.set_model_props(
         graph, {name: json.dumps(value) for name, value in metadata.items()}
     )
-    with atomic_file(path) as draft:
+    with atomic_file(path) as temporary:
         # Folds constants and cancels transposes, which took a third of OpenVINO's time.
         options = onnxruntime.SessionOptions()
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
-        options.optimized_model_filepath, options.log_severity_level = str(draft), 3
+        options.optimized_model_filepath, options.log_severity_level = str(temporary), 3
         onnxruntime.InferenceSession(graph.SerializeToString(), options, ["CPUExecutionProvider"])

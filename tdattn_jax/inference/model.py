@@ -7,17 +7,17 @@ from typing import Any, Literal
 
 import jax
 
-from tdattn_jax.core.errors import Faults, UserError, suggestion
-from tdattn_jax.core.sphere import PROJECTIONS
-from tdattn_jax.core.terminal import log
-from tdattn_jax.core.threads import ahead
 from tdattn_jax.core.types import Arrays, Tree
 from tdattn_jax.data.clip import Clip
+from tdattn_jax.geometry.sphere import PROJECTIONS
 from tdattn_jax.inference.runner import Runner
 from tdattn_jax.inference.sources import AUTO, media_clips, with_sources
 from tdattn_jax.inference.stream import Stream
 from tdattn_jax.problem import Observation, Problem, Thresholds
 from tdattn_jax.runs.run import Run
+from tdattn_jax.system.errors import Faults, UserError, suggestion
+from tdattn_jax.system.logs import logger
+from tdattn_jax.system.threads import prefetch
 
 _CHUNK = 8
 _PATIENCE = 50
@@ -76,7 +76,7 @@ class Model:
         clips = with_sources(clips, unreadable := Faults(), boxes=boxes, poses=poses)
         unreadable.raise_any()
         if self.run.card.data.synthetic and (notice := self.run.notice(clips)):
-            log(f"note: {notice}")
+            logger.info(f"note: {notice}")
         return (result for _, result in self.watch(clips[0]))
 
     def stream(
@@ -98,7 +98,7 @@ class Model:
         """Each frame with its result. If the media breaks off, the frames before it come first."""
         model, state = self._seen_as(clip.projection), dict[str, TrackState]()
         length = 1 if clip.is_picture or clip.live else _CHUNK
-        observations = ahead(model.problem.observe(clip), 2 * length)
+        observations = prefetch(model.problem.observe(clip), 2 * length)
         model.run.sentences(clip.text)  # While the detector loads.
         for chunk in _chunks(observations, length):
             results, state = model.advance(chunk, state, length)
@@ -107,7 +107,7 @@ class Model:
     def _seen_as(self, projection: str) -> "Model":
         if projection not in PROJECTIONS:
             raise UserError(
-                f"'{projection}' is no projection. {suggestion(projection, PROJECTIONS)}"
+                f"'{projection}' is not a projection. {suggestion(projection, PROJECTIONS)}"
             )
         if projection == self.problem.projection:
             return self

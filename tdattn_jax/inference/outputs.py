@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.files import safe_name
-from tdattn_jax.core.results import results_folder
-from tdattn_jax.core.terminal import track
-from tdattn_jax.core.threads import ahead
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.table_writing import table_writer
 from tdattn_jax.inference.model import Model
 from tdattn_jax.media.pictures import write_picture
 from tdattn_jax.media.video import VideoWriter
+from tdattn_jax.system.errors import UserError
+from tdattn_jax.system.files import safe_name
+from tdattn_jax.system.results import results_folder
+from tdattn_jax.system.terminal import with_progress
+from tdattn_jax.system.threads import prefetch
 
 
 def write_predictions(model: Model, clip: Clip, out: Path, maps: bool, overlay: bool) -> Path:
@@ -27,7 +27,7 @@ def write_predictions(model: Model, clip: Clip, out: Path, maps: bool, overlay: 
     def results() -> Iterator[Any]:
         count = 0
         try:
-            for seen, result in track(ahead(model.watch(clip), 8), clip.name):
+            for seen, result in with_progress(prefetch(model.watch(clip), 8), clip.name):
                 for name, values in result.pictures.items() if maps else ():
                     levels = np.rint(values * 65535).astype(np.uint16)
                     write_picture(folder / "maps" / name / f"{result.frame:06d}.png", levels)

@@ -10,11 +10,11 @@ import numpy as np
 from flax.errors import ScopeParamNotFoundError, ScopeParamShapeError
 
 from tdattn_jax.backbones.sentences import Sentences
-from tdattn_jax.core.errors import UserError
 from tdattn_jax.core.types import Arrays, Tree
 from tdattn_jax.layers.mode import Mode
-from tdattn_jax.layers.traces import remembered
+from tdattn_jax.layers.traces import jit_with_disk_cache
 from tdattn_jax.problem import Problem
+from tdattn_jax.system.errors import UserError
 
 Placed = tuple[int, Arrays]
 """A frame's place in its track, from 0, and its inputs."""
@@ -38,7 +38,7 @@ def _forward(problem: Problem, variables: Tree, batch: Arrays, state: Tree) -> t
             "The run's weights do not fit the network that its config.toml describes. Undo any "
             "change to its model keys or to data.size."
         ) from None
-    return problem.present(outputs), state
+    return problem.postprocess(outputs), state
 
 
 class Runner:
@@ -48,7 +48,7 @@ class Runner:
         self, problem: Problem, sentences: Sentences, spread: Callable[..., Any] | None = None
     ) -> None:
         self.problem, self._sentences = problem, sentences
-        self._forward = remembered(_forward, problem)
+        self._forward = jit_with_disk_cache(_forward, problem)
         self._compiled = spread(functools.partial(_forward, problem)) if spread else self._forward
         self._state_shapes: Tree = None
 
@@ -61,7 +61,10 @@ class Runner:
         for lane, frames in enumerate(lanes):
             for time, (place, inputs) in enumerate(frames):
                 since_reset = place % period if period else place
-                batch["fresh"][lane, time], batch["real"][lane, time] = since_reset == 0, True
+                batch["reset_mask"][lane, time], batch["valid_mask"][lane, time] = (
+                    since_reset == 0,
+                    True,
+                )
                 for name in self.problem.inputs:
                     value = inputs[name]
                     batch[name][lane, time] = (

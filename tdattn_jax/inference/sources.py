@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from tdattn_jax.core.errors import Faults, UserError
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.given import given_rows, no_rows
 from tdattn_jax.media.frames import media_in, probe
 from tdattn_jax.media.live import Live, is_live
+from tdattn_jax.system.errors import Faults, UserError
 
 AUTO, NONE = "auto", "none"
 

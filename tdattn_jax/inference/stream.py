@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tdattn_jax.core.errors import UserError
 from tdattn_jax.media.frames import Frame, slot
+from tdattn_jax.system.errors import UserError
 
 if TYPE_CHECKING:
     from tdattn_jax.inference.model import Model, State

@@ -28,7 +28,7 @@ class TransposedDecoder(nn.Module):
                     return TransposedConv(channels // divisor, mode, name=f"up{index + 1}")(x)
                 return Conv(1, 3, mode, name="logit")(x)
 
-            x = mode.lean(block)(self, x)
+            x = mode.maybe_remat(block)(self, x)
         return x.astype(jnp.float32)
 
 

@@ -28,7 +28,7 @@ class FilmBlock(nn.Module):
         return x + Conv(channels, 1, mode, name="mix")(nn.relu(y))
 
 
-def with_rivals(x: Float[Array, "n h w c"], mode: Mode) -> Float[Array, "n h w c"]:
+def add_global_max_context(x: Float[Array, "n h w c"], mode: Mode) -> Float[Array, "n h w c"]:
     """Tells every position the strongest evidence anywhere, so that one cue can overrule another.
 
     Call it in a compact module.

@@ -27,7 +27,7 @@ class Mode:
     portable: bool = False
     """Use only the forms that convert to ONNX."""
 
-    def lean(self, block: Any, cheap: bool = False) -> Any:
+    def maybe_remat(self, block: Any, cheap: bool = False) -> Any:
         """A module class, or a function of a module, that keeps less for its gradient.
 
         With `remat`, or if it is `cheap`, only its input is kept. On a CPU its convolutions'

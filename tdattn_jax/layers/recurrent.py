@@ -14,12 +14,16 @@ from tdattn_jax.layers.mode import Mode
 
 
 def scan_frames(
-    cell: nn.Module, state: Tree, inputs: Tree, fresh: Bool[Array, "b t"], real: Bool[Array, "b t"]
+    cell: nn.Module,
+    state: Tree,
+    inputs: Tree,
+    reset_mask: Bool[Array, "b t"],
+    valid_mask: Bool[Array, "b t"],
 ) -> tuple[Tree, Tree]:
     """Runs `cell(state, input) -> (state, output)` along axis 1.
 
-    The state is zeroed before a `fresh` frame and passes unchanged over one that is not `real`,
-    so one lane can hold several clips, and padding.
+    The state is zeroed before a frame in `reset_mask` and passes unchanged over one outside
+    `valid_mask`, so one row of a batch can hold several clips, and padding.
     """
 
     def choose(flags: Array, chosen: Tree, other: Tree) -> Tree:
@@ -29,17 +33,19 @@ def scan_frames(
         return jax.tree.map(leaf, chosen, other)
 
     def step(cell: nn.Module, state: Tree, frame: Tree) -> tuple[Tree, Tree]:
-        x, fresh, real = frame
-        following, output = cell(choose(fresh, jax.tree.map(jnp.zeros_like, state), state), x)
-        return choose(real, following, state), output
+        x, reset_mask, valid_mask = frame
+        following, output = cell(choose(reset_mask, jax.tree.map(jnp.zeros_like, state), state), x)
+        return choose(valid_mask, following, state), output
 
-    if fresh.shape[1] == 1:  # A picture or a live frame needs no loop.
-        state, output = step(cell, state, jax.tree.map(lambda x: x[:, 0], (inputs, fresh, real)))
+    if reset_mask.shape[1] == 1:  # A picture or a live frame needs no loop.
+        state, output = step(
+            cell, state, jax.tree.map(lambda x: x[:, 0], (inputs, reset_mask, valid_mask))
+        )
         return state, jax.tree.map(lambda x: x[:, None], output)
     scan = nn.scan(
         step, variable_broadcast="params", split_rngs={"params": False}, in_axes=1, out_axes=1
     )
-    return scan(cell, state, (inputs, fresh, real))
+    return scan(cell, state, (inputs, reset_mask, valid_mask))
 
 
 def retention(gate: Array, carried: bool) -> Array:
@@ -68,9 +74,13 @@ class LstmCell(Cell):
     @nn.compact
     def __call__(self, state: tuple[Array, ...], x: Array) -> tuple[tuple[Array, ...], Array]:
         hidden, cell = state
-        write, keep, show, new = jnp.split(x + self.recur(hidden, 4, "hidden"), 4, axis=-1)
-        cell = retention(nn.sigmoid(keep), self.carried) * cell + nn.sigmoid(write) * jnp.tanh(new)
-        hidden = nn.sigmoid(show) * jnp.tanh(cell)
+        input_gate, forget_gate, output_gate, new = jnp.split(
+            x + self.recur(hidden, 4, "hidden"), 4, axis=-1
+        )
+        cell = retention(nn.sigmoid(forget_gate), self.carried) * cell + nn.sigmoid(
+            input_gate
+        ) * jnp.tanh(new)
+        hidden = nn.sigmoid(output_gate) * jnp.tanh(cell)
         return (hidden, cell), hidden
 
 
@@ -114,14 +124,14 @@ class Memory(nn.Module):
         self,
         state: Tree,
         x: Float[Array, "b t h w c"],
-        fresh: Bool[Array, "b t"],
-        real: Bool[Array, "b t"],
+        reset_mask: Bool[Array, "b t"],
+        valid_mask: Bool[Array, "b t"],
     ) -> tuple[Tree, Float[Array, "b t h w width"]]:
         cell = CELLS[self.kind](self.mode, self.carried, name="cell")
-        lanes, _, height, width, _ = x.shape
+        batch_size, _, height, width, _ = x.shape
         if state is None:
-            state = (jnp.zeros((lanes, height, width, self.width)),) * cell.states
+            state = (jnp.zeros((batch_size, height, width, self.width)),) * cell.states
         # The input's half of the convolution needs no loop: all frames go through it at once.
         conv = Conv(cell.gates * self.width, 3, self.mode, name="input")
-        gates = by_clip(conv(flat(x)), lanes)
-        return scan_frames(cell, state, gates, fresh, real)
+        gates = by_clip(conv(flat(x)), batch_size)
+        return scan_frames(cell, state, gates, reset_mask, valid_mask)

@@ -19,12 +19,15 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 
-from tdattn_jax.core.files import atomic_file
 from tdattn_jax.core.types import Tree
+from tdattn_jax.system.files import atomic_file
 
 
-def remembered(function: Callable[..., Any], *settings: object) -> Any:
-    """`function`, jitted, with `settings` as its first arguments. Their `repr` must be whole."""
+def jit_with_disk_cache(function: Callable[..., Any], *settings: object) -> Any:
+    """`function`, jitted, with `settings` as its first arguments.
+
+    The cache key is `repr(settings)`, so it must cover all that affects tracing.
+    """
     jitted = jax.jit(functools.partial(function, *settings))
     if not (folder := os.environ.get("TDATTN_TRACE_CACHE")):
         return jitted
@@ -38,8 +41,8 @@ def remembered(function: Callable[..., Any], *settings: object) -> Any:
             trace = jax.export.deserialize(bytearray(gzip.decompress(path.read_bytes())))
         except Exception:  # Missing, or damaged, which gzip's checksum shows.
             trace = jax.export.export(jitted)(*shapes)
-            with contextlib.suppress(OSError), atomic_file(path) as draft:
-                draft.write_bytes(gzip.compress(trace.serialize()))
+            with contextlib.suppress(OSError), atomic_file(path) as temporary:
+                temporary.write_bytes(gzip.compress(trace.serialize()))
         return trace.call(*arguments)
 
     return program
@@ -50,7 +53,7 @@ def variable_shapes(network: nn.Module, *example: Tree) -> Tree:
         shapes = jax.eval_shape(network.init, jax.random.key(0), *example)
         return jax.tree.map(jnp.zeros_like, shapes)
 
-    return jax.eval_shape(remembered(zeros, network), *example)
+    return jax.eval_shape(jit_with_disk_cache(zeros, network), *example)
 
 
 @functools.cache

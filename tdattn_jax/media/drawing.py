@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from jaxtyping import Float, UInt8
 
-from tdattn_jax.core.skeleton import LIMBS, MIN_SCORE
+from tdattn_jax.geometry.skeleton import LIMBS, MIN_SCORE
 from tdattn_jax.media.pictures import resize
 
 Colour = tuple[int, int, int]

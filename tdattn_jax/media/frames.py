@@ -11,9 +11,9 @@ import numpy as np
 from jaxtyping import UInt8
 from natsort import natsorted
 
-from tdattn_jax.core.errors import UserError
 from tdattn_jax.core.statistics import spread
 from tdattn_jax.media import pictures, video
+from tdattn_jax.system.errors import UserError
 
 _SLOT_TOLERANCE = 0.05
 """Containers round their timestamps; this share of a sampling interval absorbs that."""

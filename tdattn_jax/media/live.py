@@ -10,10 +10,10 @@ from urllib.parse import urlsplit
 
 import cv2
 
-from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.terminal import silenced
 from tdattn_jax.media import video
 from tdattn_jax.media.frames import Frame
+from tdattn_jax.system.errors import UserError
+from tdattn_jax.system.terminal import silenced
 
 _ADDRESS = re.compile(r"(rtsps?|rtmps?|https?|srt|udp|rtp|tcp)://", re.IGNORECASE)
 

@@ -11,8 +11,8 @@ from jaxtyping import UInt8
 from natsort import natsorted
 from PIL import ExifTags, Image, ImageOps
 
-from tdattn_jax.core import limits
-from tdattn_jax.core.errors import UserError
+from tdattn_jax.system import limits
+from tdattn_jax.system.errors import UserError
 
 SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 

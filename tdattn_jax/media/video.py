@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from jaxtyping import UInt8
 
-from tdattn_jax.core import limits
-from tdattn_jax.core.errors import UserError
 from tdattn_jax.media.pictures import refuse_huge
+from tdattn_jax.system import limits
+from tdattn_jax.system.errors import UserError
 
 Load = Callable[[], np.ndarray]
 SUFFIXES = {".3gp", ".avi", ".gif", ".m4v", ".mkv", ".mov", ".mp4",

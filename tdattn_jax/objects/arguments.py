@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from tdattn_jax.core import skeleton
-from tdattn_jax.core.errors import UserError, suggestion
 from tdattn_jax.data.annotations import FIRST_PERSON, Candidates, Poses
+from tdattn_jax.geometry import skeleton
+from tdattn_jax.system.errors import UserError, suggestion
 
 
 def as_candidates(boxes: Any) -> Candidates:
@@ -46,7 +46,7 @@ def _as_pose(joints: Any) -> np.ndarray:
     pose = skeleton.no_pose()
     for name, point in joints.items():
         if name not in skeleton.JOINTS:
-            raise UserError(f"'{name}' is no joint. {suggestion(name, skeleton.JOINTS)}")
+            raise UserError(f"'{name}' is not a joint. {suggestion(name, skeleton.JOINTS)}")
         if np.isfinite(point).all():
             pose[skeleton.JOINTS.index(name)] = [*point, 1][:3]
     return pose

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from jaxtyping import Float
 
-from tdattn_jax.core import boxes
-from tdattn_jax.core.boxes import AnyArray
+from tdattn_jax.geometry import boxes
+from tdattn_jax.geometry.boxes import AnyArray
 
 MATCH_IOU = 0.5
 """Two boxes that overlap this much are the same object."""

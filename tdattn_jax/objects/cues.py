@@ -4,8 +4,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int8
 
-from tdattn_jax.core.skeleton import LIMBS, MIN_SCORE, both, indices
-from tdattn_jax.core.sphere import centres
+from tdattn_jax.geometry.skeleton import LIMBS, MIN_SCORE, both, indices
+from tdattn_jax.geometry.sphere import centres
 
 LIMB_THICKNESS = 15 / 224
 """As a share of the frame, as in the authors' program."""

@@ -6,8 +6,8 @@ from typing import Any
 import flax.linen as nn
 import numpy as np
 
-from tdattn_jax.core import boxes
 from tdattn_jax.core.types import Arrays, Field, Kind, Tree
+from tdattn_jax.geometry import boxes
 from tdattn_jax.layers.mode import Mode
 from tdattn_jax.objects import cues
 from tdattn_jax.objects.observer import Scene
@@ -32,7 +32,7 @@ class RulesProblem(ObjectsProblem):
     def network(self, mode: Mode) -> Any:
         return _PassThrough()
 
-    def present(self, outputs: Arrays) -> Arrays:
+    def postprocess(self, outputs: Arrays) -> Arrays:
         return outputs
 
     def observer(self, **sources: Any) -> Callable[..., Scene]:

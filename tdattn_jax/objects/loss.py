@@ -7,9 +7,9 @@ from einops import reduce
 from jaxtyping import Array, Bool, Float
 
 from tdattn_jax.configs.objects import ObjectsLoss
-from tdattn_jax.core import boxes
 from tdattn_jax.core.terms import Term
 from tdattn_jax.core.types import Arrays
+from tdattn_jax.geometry import boxes
 from tdattn_jax.objects.choice import MATCH_IOU, overlap_scores
 
 _LEAST_AREA = 0.01
@@ -64,8 +64,8 @@ def candidate_loss(
 
 
 def loss_terms(outputs: Arrays, batch: Arrays, weights: ObjectsLoss) -> dict[str, Term]:
-    logits, real = outputs["logits"], batch["real"]
-    labelled = real & batch["labelled"]
+    logits, valid_mask = outputs["logits"], batch["valid_mask"]
+    labelled = valid_mask & batch["labelled"]
     target = boxes.filled(batch["attended"], *logits.shape[-2:])
     classification = optax.softmax_cross_entropy_with_integer_labels(
         outputs["classes"], batch["class"].clip(0)
@@ -73,9 +73,9 @@ def loss_terms(outputs: Arrays, batch: Arrays, weights: ObjectsLoss) -> dict[str
     terms = {
         "overlap": Term.of(overlap_loss(logits, target), labelled, weights.overlap),
         "pixel": Term.of(pixel_loss(logits, target), labelled, weights.pixel),
-        "vae": Term.of(vae_loss(outputs, weights.kl), real, weights.vae),
+        "vae": Term.of(vae_loss(outputs, weights.kl), valid_mask, weights.vae),
         "classification": Term.of(
-            classification, real & (batch["class"] >= 0), weights.classification
+            classification, valid_mask & (batch["class"] >= 0), weights.classification
         ),
     }
     if weights.candidates:

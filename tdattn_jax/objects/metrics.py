@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Float
 
-from tdattn_jax.core import boxes, skeleton
 from tdattn_jax.core.statistics import roc_area
 from tdattn_jax.core.types import Arrays
 from tdattn_jax.data.clip import Clip
+from tdattn_jax.geometry import boxes, skeleton
 from tdattn_jax.objects.choice import MATCH_IOU, choose
 from tdattn_jax.problem import Thresholds
 

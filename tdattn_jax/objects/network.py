@@ -11,7 +11,7 @@ from tdattn_jax.layers import noise
 from tdattn_jax.layers.clips import by_clip, flat
 from tdattn_jax.layers.convolution import Conv, upsample
 from tdattn_jax.layers.decoders import LightDecoder, TransposedDecoder
-from tdattn_jax.layers.film import FilmBlock, with_rivals
+from tdattn_jax.layers.film import FilmBlock, add_global_max_context
 from tdattn_jax.layers.mode import Mode
 from tdattn_jax.layers.recurrent import Memory
 from tdattn_jax.objects import cues
@@ -37,7 +37,7 @@ class ObjectNetwork(nn.Module):
 
         Returns `logits` [clip, frame, h, w], the outputs of `IntentionHead`, and the next state.
         """
-        model, mode, lanes = self.config.model, self.mode, len(batch["real"])
+        model, mode, batch_size = self.config.model, self.mode, len(batch["valid_mask"])
         if keys is not None and model.cue_dropout:
             batch = _drop_cues(batch, keys, model.cue_dropout)
         texts = [batch[name] for name in TEXT_FIELDS[model.text]]
@@ -59,23 +59,23 @@ class ObjectNetwork(nn.Module):
         states = list(state or [None] * len(widths))
         for index, width in enumerate(widths):
             memory = Memory(model.memory, width, mode, model.carry_state, name=f"memory{index}")
-            x = by_clip(x, lanes)
-            states[index], x = memory(states[index], x, batch["fresh"], batch["real"])
+            x = by_clip(x, batch_size)
+            states[index], x = memory(states[index], x, batch["reset_mask"], batch["valid_mask"])
             x = flat(x)
 
         if model.decoder == "transposed":
             logits, scene = TransposedDecoder(mode, name="decoder")(x), bottom_up.mean((1, 2))
         else:
             x = bottom_up + 2 * Conv(model.width, 1, mode, name="recall")(x)
-            x = FilmBlock(mode, size=1, name="compare")(with_rivals(x, mode), words)
+            x = FilmBlock(mode, size=1, name="compare")(add_global_max_context(x, mode), words)
             logits = LightDecoder(1, mode, name="decoder")(x, skip)
             scene = nn.LayerNorm(name="scene")(x.max((1, 2)))
             # Whether anything is attended is a matter of the whole scene.
             anything = nn.Dense(1, kernel_init=nn.initializers.zeros, name="anything")(scene)
             logits = upsample(logits, wrap=False) + 4 * anything[:, None, None] + _PRIOR_LOGIT
         head = IntentionHead(model.width, self.classes, mode, name="intention")
-        outputs = head(by_clip(scene, lanes).astype(jnp.float32), texts, keys)
-        return outputs | {"logits": by_clip(logits[..., 0], lanes)}, tuple(states)
+        outputs = head(by_clip(scene, batch_size).astype(jnp.float32), texts, keys)
+        return outputs | {"logits": by_clip(logits[..., 0], batch_size)}, tuple(states)
 
 
 def _drop_cues(batch: Arrays, keys: Key[Array, "b"], rate: float) -> Arrays:

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from tdattn_jax.configs.objects import ObjectsConfig
-from tdattn_jax.core import skeleton
 from tdattn_jax.data.annotations import FIRST_PERSON, Candidates
+from tdattn_jax.geometry import skeleton
 from tdattn_jax.media.frames import Frame
 from tdattn_jax.media.pictures import resize
 from tdattn_jax.objects.arguments import as_candidates, as_poses

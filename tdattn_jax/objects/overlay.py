@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tdattn_jax.core import boxes, skeleton
 from tdattn_jax.data.annotations import Annotations
 from tdattn_jax.data.clip import Clip
+from tdattn_jax.geometry import boxes, skeleton
 from tdattn_jax.media.drawing import GREY, PALETTE, Canvas
 from tdattn_jax.media.frames import pick_frames
 from tdattn_jax.objects.observer import Scene

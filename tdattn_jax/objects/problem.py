@@ -10,14 +10,13 @@ import jax
 import numpy as np
 
 from tdattn_jax.configs.objects import ObjectsConfig
-from tdattn_jax.core import skeleton
-from tdattn_jax.core.errors import UserError
 from tdattn_jax.core.terms import Term
 from tdattn_jax.core.types import Arrays, Field, Kind
 from tdattn_jax.data.annotations import Annotations, Candidates
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.object_tables import MAX_ATTENDED
+from tdattn_jax.geometry import skeleton
 from tdattn_jax.layers.mode import Mode
 from tdattn_jax.objects import overlay, results
 from tdattn_jax.objects.loss import loss_terms
@@ -27,6 +26,7 @@ from tdattn_jax.objects.observer import MAX_CANDIDATES, Observer, Scene
 from tdattn_jax.objects.rules import Rules
 from tdattn_jax.objects.timeline import draw_timeline
 from tdattn_jax.problem import Problem, Stage, Thresholds, Track, fit_clip_length
+from tdattn_jax.system.errors import UserError
 
 
 class ObjectsProblem(Problem):
@@ -139,7 +139,7 @@ class ObjectsProblem(Problem):
             _require_poses(clip)
         return ObjectScorer(self.config.model.choice, bool(self.subtasks))
 
-    def present(self, outputs: Arrays) -> Arrays:
+    def postprocess(self, outputs: Arrays) -> Arrays:
         attention = jax.nn.sigmoid(outputs["logits"])
         return {"attention": attention, "class": outputs["classes"].argmax(-1)}
 

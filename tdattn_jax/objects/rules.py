@@ -6,7 +6,7 @@ import numpy as np
 from jaxtyping import Float
 
 from tdattn_jax.backbones.sentences import SentenceEncoder
-from tdattn_jax.core import boxes, skeleton
+from tdattn_jax.geometry import boxes, skeleton
 from tdattn_jax.objects.observer import Scene
 from tdattn_jax.perception.flow import FLOW_UNITS
 

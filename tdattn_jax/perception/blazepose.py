@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from jaxtyping import Float, UInt8
 
-from tdattn_jax.core import skeleton
+from tdattn_jax.geometry import skeleton
 from tdattn_jax.media.pictures import resize
 from tdattn_jax.perception import pose_models
 

@@ -14,13 +14,13 @@ from jaxtyping import Array, UInt8
 from tdattn_jax.backbones.detr import Detr, DetrConfig, sine_positions
 from tdattn_jax.backbones.hub import from_torch, model_folder, open_tensors
 from tdattn_jax.backbones.imagenet import normalise
-from tdattn_jax.core import boxes
-from tdattn_jax.core.text_files import read_checked
 from tdattn_jax.core.types import Tree
 from tdattn_jax.data.annotations import Candidates
+from tdattn_jax.geometry import boxes
 from tdattn_jax.layers.mode import Mode
-from tdattn_jax.layers.traces import remembered, variable_shapes
+from tdattn_jax.layers.traces import jit_with_disk_cache, variable_shapes
 from tdattn_jax.media.pictures import resize
+from tdattn_jax.system.text_files import read_checked
 
 SCENERY = frozenset({"person", "bed", "bench", "chair", "couch", "desk", "dining table", "n/a"})
 """Not candidates, unless a run's training labels had them."""
@@ -95,6 +95,6 @@ def _load(
     template = variable_shapes(network, *example)
     blank = np.zeros((*size, 3), np.uint8), np.zeros(2, np.int32), False
     with ThreadPoolExecutor(1) as thread:
-        compiled = thread.submit(remembered(_run, network).lower(template, *blank).compile)
+        compiled = thread.submit(jit_with_disk_cache(_run, network).lower(template, *blank).compile)
         variables = from_torch(template, open_tensors(folder), "num_batches_tracked")
     return names, functools.partial(compiled.result(), variables)

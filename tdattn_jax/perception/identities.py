@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 from jaxtyping import Float
 
-from tdattn_jax.core import boxes
-from tdattn_jax.core.matching import match
 from tdattn_jax.data.annotations import Candidates
+from tdattn_jax.geometry import boxes
+from tdattn_jax.geometry.matching import match
 
 
 class Identities:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tdattn_jax.core import skeleton
 from tdattn_jax.data.annotations import FIRST_PERSON, Poses
+from tdattn_jax.geometry import skeleton
 from tdattn_jax.perception.blazepose import Body, Region, find_body, find_regions
 
 _SEARCH_EVERY = 3

@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 import platformdirs
 
-from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.files import atomic_file
-from tdattn_jax.core.terminal import log, silenced
+from tdattn_jax.system.errors import UserError
+from tdattn_jax.system.files import atomic_file
+from tdattn_jax.system.logs import logger
+from tdattn_jax.system.terminal import silenced
 
 DEFAULT = "blazepose"
 # The makers' own wheel. It is only read: current releases of the package report usage.
@@ -72,7 +73,7 @@ def _models(files: dict[str, Path] | dict[str, zipfile.Path]) -> dict[str, bytes
 def _downloaded() -> Path:
     path = platformdirs.user_cache_path("tdattn-jax") / "mediapipe-0.10.21.zip"
     if not path.exists():
-        log("Downloading the BlazePose models")
+        logger.info("Downloading the BlazePose models")
         try:
             with urllib.request.urlopen(_WHEEL, timeout=60) as response:
                 wheel = response.read()
@@ -83,6 +84,6 @@ def _downloaded() -> Path:
             ) from None
         if hashlib.sha256(wheel).hexdigest() != _SHA256:
             raise UserError(f"The BlazePose download has the wrong hash. Try again, or {_CURE}.")
-        with atomic_file(path) as draft:
-            draft.write_bytes(wheel)
+        with atomic_file(path) as temporary:
+            temporary.write_bytes(wheel)
     return path

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 from jaxtyping import Float
 
-from tdattn_jax.core import boxes
 from tdattn_jax.data.annotations import Candidates
+from tdattn_jax.geometry import boxes
 from tdattn_jax.media.frames import Frame, slot
 from tdattn_jax.perception.appearance import Appearance
 from tdattn_jax.perception.identities import Identities

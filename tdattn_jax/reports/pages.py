@@ -14,7 +14,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
-from tdattn_jax.core.files import write_text
+from tdattn_jax.system.files import write_text
 
 _STYLE: Any = {
     "text.parse_math": False,

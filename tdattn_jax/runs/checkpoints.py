@@ -16,10 +16,10 @@ import jax
 import numpy as np
 import orbax.checkpoint as ocp
 
-from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.files import DRAFT, staged
-from tdattn_jax.core.terminal import log
 from tdattn_jax.core.types import Tree
+from tdattn_jax.system.errors import UserError
+from tdattn_jax.system.files import TEMPORARY_PREFIX, temporary_path
+from tdattn_jax.system.logs import logger
 
 _LATEST = 2
 # Orbax also logs each error that it raises. A level set here would not last into training.
@@ -65,8 +65,8 @@ class Checkpoints:
 
     def rewind(self, step: int) -> None:
         """Clears what a killed process left, and sets aside the damaged ones after `step`."""
-        for draft in self._folder.glob(f"{DRAFT}*"):
-            shutil.rmtree(draft)
+        for temporary in self._folder.glob(f"{TEMPORARY_PREFIX}*"):
+            shutil.rmtree(temporary)
         for later in (number for number in self._steps() if number > step):
             shutil.rmtree(aside := self._folder / f"damaged-{later}", ignore_errors=True)
             (self._folder / str(later)).rename(aside)
@@ -76,12 +76,12 @@ class Checkpoints:
         notes = {name: getattr(checkpoint, name) for name in ("stage", "thresholds", "skipped")}
         notes |= {"score": score, "crc32": {name: _crc(tree) for name, tree in trees.items()}}
         try:
-            with staged(path := self._folder / str(checkpoint.step)) as draft:
-                draft.mkdir()
+            with temporary_path(path := self._folder / str(checkpoint.step)) as temporary:
+                temporary.mkdir()
                 for name, tree in trees.items():
-                    _checkpointer().save(draft / name, tree)
-                (draft / "notes.json").write_text(json.dumps(notes))
-                draft.rename(path)
+                    _checkpointer().save(temporary / name, tree)
+                (temporary / "notes.json").write_text(json.dumps(notes))
+                temporary.rename(path)
         except (OSError, ValueError) as error:  # TensorStore reports a full disk as a ValueError.
             raise UserError(
                 f"Step {checkpoint.step} could not be saved in {self._folder}: the disk is full or "
@@ -89,7 +89,7 @@ class Checkpoints:
                 "room, and run the same command to resume."
             ) from None
         for step in set(self._steps()[_LATEST:]) - set(self._by_score()[:1]):
-            with staged(path := self._folder / str(step)) as trash:
+            with temporary_path(path := self._folder / str(step)) as trash:
                 path.rename(trash)
 
     def _steps(self) -> list[int]:
@@ -122,7 +122,7 @@ class Checkpoints:
                 intact = False
             if intact:
                 return Checkpoint(step, **trees, **kept)
-            log(f"warning: the checkpoint {path} is damaged. Trying the one before it.")
+            logger.warning(f"the checkpoint {path} is damaged. Trying the one before it.")
         if steps:
             raise UserError(
                 f"Every checkpoint in {self._folder} is damaged or unreadable. Check its "

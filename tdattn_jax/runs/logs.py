@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from tdattn_jax.core.files import write_text
+from tdattn_jax.system.files import write_text
 
 
 def read_log(run: Path) -> list[dict[str, Any]]:

@@ -18,16 +18,16 @@ from tdattn_jax.backbones.imagenet import with_pretrained
 from tdattn_jax.backbones.sentences import SentenceEncoder, Sentences, TextStatistics
 from tdattn_jax.configs.loading import flatten, load_config, to_toml, updated
 from tdattn_jax.configs.schema import Config
-from tdattn_jax.core.errors import UserError, suggestion
-from tdattn_jax.core.files import new_folder, write_text
-from tdattn_jax.core.terminal import log
-from tdattn_jax.core.text_files import read_checked, read_text
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.folder import SYNTHETIC_MARK, DataFolder
 from tdattn_jax.problem import Problem
 from tdattn_jax.runs.checkpoints import Checkpoint, Checkpoints
 from tdattn_jax.runs.problems import PROBLEMS
 from tdattn_jax.runs.transfer import merged
+from tdattn_jax.system.errors import UserError, suggestion
+from tdattn_jax.system.files import new_folder, write_text
+from tdattn_jax.system.logs import logger
+from tdattn_jax.system.text_files import read_checked, read_text
 
 FORMAT = 1
 """Raise it when a change would misread earlier runs, and migrate them in `Run.open`."""
@@ -81,9 +81,9 @@ class Run:
 
     @classmethod
     def create(cls, path: Path, config: Config, card: RunCard) -> "Run":
-        with new_folder(path) as draft:
-            cls(draft, config, card).save_config()
-            write_text(draft / "run.json", card.model_dump_json(indent=1))
+        with new_folder(path) as temporary:
+            cls(temporary, config, card).save_config()
+            write_text(temporary / "run.json", card.model_dump_json(indent=1))
         return cls(path, config, card)
 
     @classmethod
@@ -99,7 +99,7 @@ class Run:
             )
         if not cls.exists(path):
             raise UserError(
-                f"{path} is no run: it has no run.json. Name the --run of a training, or one of "
+                f"{path} is not a run: it has no run.json. Name the --run of a training, or one of "
                 "the built-in runs: rules, saliency."
             )
         try:
@@ -165,7 +165,9 @@ class Run:
         """Names those of these options about boxes and poses that are given in vain."""
         given = [f"--{name.replace('_', '-')}" for name, v in options.items() if v is not None]
         if given and not self.problem.chooses_boxes:
-            log(f"note: this run predicts maps alone, and has no use for {' or '.join(given)}.")
+            logger.info(
+                f"note: this run predicts maps alone, and has no use for {' or '.join(given)}."
+            )
 
     def divide(self, folder: DataFolder) -> DataFolder:
         if not self.card.data.fold:
@@ -187,8 +189,8 @@ class Run:
         before = self.splits_in(folder)
         seen = [clip.name for clip in folder.split(split) if before.get(clip.name) == "train"]
         if seen and split != "train":
-            log(
-                f"warning: {self.path} was trained on {len(seen)} of the {split} clips, such as "
+            logger.warning(
+                f"{self.path} was trained on {len(seen)} of the {split} clips, such as "
                 f"'{seen[0]}', which flatters their scores."
             )
 

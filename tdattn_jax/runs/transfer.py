@@ -3,18 +3,18 @@
 import numpy as np
 from flax.traverse_util import flatten_dict, unflatten_dict
 
-from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.terminal import log
 from tdattn_jax.core.types import Tree
+from tdattn_jax.system.errors import UserError
+from tdattn_jax.system.logs import logger
 
 
 def merged(variables: Tree, others: Tree) -> Tree:
     return unflatten_dict(flatten_dict(variables) | flatten_dict(others))
 
 
-def transferred(fresh: Tree, source: Tree, name: str) -> Tree:
-    """`fresh`, with every layer that `source` has in the same shape."""
-    own, theirs = flatten_dict(fresh), flatten_dict(source)
+def transferred(initial: Tree, source: Tree, name: str) -> Tree:
+    """`initial`, with every layer that `source` has in the same shape."""
+    own, theirs = flatten_dict(initial), flatten_dict(source)
     misfits = {path[:-1] for path, x in own.items() if np.shape(theirs.get(path)) != x.shape}
     # A parameter of the network itself, such as the position prior, is a layer of its own.
     taken = {
@@ -30,7 +30,7 @@ def transferred(fresh: Tree, source: Tree, name: str) -> Tree:
             "fit. Name a run of the same preset."
         )
     anew = sorted({"/".join(path[1:-1] or path[1:]) for path in own.keys() - taken.keys()})
-    log(
+    logger.info(
         f"Starting from {name}"
         + f"; these layers differ and start anew: {', '.join(anew)}" * bool(anew)
     )

@@ -12,9 +12,9 @@ import jax
 import numpy as np
 from jax.experimental import multihost_utils
 
-from tdattn_jax.core.errors import Stopped, UserError
-from tdattn_jax.core.terminal import log
 from tdattn_jax.core.types import Tree
+from tdattn_jax.system.errors import Stopped, UserError
+from tdattn_jax.system.logs import logger
 
 AXIS = "devices"
 
@@ -107,7 +107,7 @@ class Devices:
                 raise
             ours = isinstance(error, UserError)
             cure = "Another host may have died. Run the same command on all of them to resume."
-            log(f"error: {error}" if ours else f"error: {repr(error)[:400]}\n{cure}")
+            logger.error(str(error) if ours else f"{repr(error)[:400]}\n{cure}")
             os._exit(2 if ours else 1)
 
     @functools.cached_property

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 
 from tdattn_jax.backbones.sentences import Sentences
-from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.threads import ahead
 from tdattn_jax.core.types import Arrays, Tree
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.inference.runner import Runner
 from tdattn_jax.problem import Problem, Scorer, Track
+from tdattn_jax.system.errors import UserError
+from tdattn_jax.system.threads import prefetch
 from tdattn_jax.training.devices import Devices
 
 _CHUNK = 8
@@ -31,7 +31,7 @@ class Evaluator:
     ) -> pd.DataFrame:
         """A row for each labelled frame, indexed by clip name. Each host brings its tracks."""
         rows, state, variables = [], None, self._devices.replicate(variables)
-        for chunks in ahead(self._chunks(iter(tracks)), 2):
+        for chunks in prefetch(self._chunks(iter(tracks)), 2):
             lanes = [[(place, example) for _, place, example in chunk] for chunk in chunks]
             outputs, state = self._runner(variables, lanes, self._chunk, state)
             pairs = zip(itertools.chain(*chunks), itertools.chain(*outputs), strict=True)

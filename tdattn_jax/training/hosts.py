@@ -4,7 +4,7 @@ import os
 
 import jax
 
-from tdattn_jax.core.errors import UserError
+from tdattn_jax.system.errors import UserError
 
 _HEARTBEAT_S = 40
 """A host that is silent for this long is dead, and the others exit."""

@@ -12,14 +12,15 @@ import jax
 import numpy as np
 
 from tdattn_jax.configs.loading import updated
-from tdattn_jax.core.errors import Stopped, UserError
-from tdattn_jax.core.heap import trim_heap
-from tdattn_jax.core.terminal import console, log, progress_bar
-from tdattn_jax.core.threads import ahead
 from tdattn_jax.core.types import Arrays, Tree
 from tdattn_jax.problem import Problem, Stage
 from tdattn_jax.runs.checkpoints import Checkpoint, Checkpoints
 from tdattn_jax.runs.logs import Log
+from tdattn_jax.system.errors import Stopped, UserError
+from tdattn_jax.system.heap import trim_heap
+from tdattn_jax.system.logs import logger
+from tdattn_jax.system.terminal import console, progress_bar
+from tdattn_jax.system.threads import prefetch
 from tdattn_jax.training.devices import Devices
 from tdattn_jax.training.optimizers import optimizer
 from tdattn_jax.training.report import Report
@@ -65,7 +66,7 @@ class Trainer:
             seed=np.int32(config.seed),
         )
         state, latest, meter = self.devices.replicate(state), start, _Meter(self.devices.hosts)
-        on_devices, status = ahead(map(self._placed, batches), 2), {"stop": 0, "failures": 0}
+        on_devices, status = prefetch(map(self._placed, batches), 2), {"stop": 0, "failures": 0}
 
         with progress_bar() as bar:
             task = bar.add_task("Compiling", total=config.steps, completed=start.step)
@@ -87,7 +88,7 @@ class Trainer:
                     self._write(done, values | meter.read() | {"skipped": int(status["skipped"])})
                     bar.update(task, description=f"loss {values['loss']:.3f}")
                     if not console.is_terminal and done % (5 * config.log_every) == 0:
-                        log(f"step {done}/{config.steps}  loss {values['loss']:.3f}")
+                        logger.info(f"step {done}/{config.steps}  loss {values['loss']:.3f}")
                 if saving:
                     paused = time.perf_counter()
                     latest = self._save(done, state, stage, validating)
@@ -98,7 +99,7 @@ class Trainer:
         return latest
 
     def _placed(self, batch: Arrays) -> tuple[Arrays, int]:
-        return self.devices.distribute(batch), int(batch["real"].sum())
+        return self.devices.distribute(batch), int(batch["valid_mask"].sum())
 
     def _trace(self, count: int, state: TrainState, last: bool) -> None:
         if self.profile and count == _PROFILED.start and not last:
@@ -106,7 +107,7 @@ class Trainer:
         elif self.profile and count > _PROFILED.start and (last or count == _PROFILED.stop):
             jax.block_until_ready(state)
             jax.profiler.stop_trace()
-            log(f"The profile is in {self.profile}, for TensorBoard or Perfetto.")
+            logger.info(f"The profile is in {self.profile}, for TensorBoard or Perfetto.")
             self.profile = None
 
     def _write(self, step: int, values: Mapping[str, float | None]) -> None:
@@ -125,7 +126,7 @@ class Trainer:
             report = self.validate(variables)
             score, thresholds = report.metrics.get(self.problem.headline), report.thresholds
             self._write(step, {f"val/{name}": value for name, value in report.metrics.items()})
-            log(f"step {step}  val/{self.problem.headline} {score or 0:.3f}")
+            logger.info(f"step {step}  val/{self.problem.headline} {score or 0:.3f}")
         checkpoint = Checkpoint(step, variables, leaves, stage.name, thresholds, int(state.skipped))
         if self.checkpoints:
             self.checkpoints.save(checkpoint, score)

@@ -53,7 +53,7 @@ def train_step(
     """
     network = problem.network(mode_for(problem, training=True, axis=AXIS))
     # A clip's noise follows its place in the whole batch, not the device that it landed on.
-    clips = len(batch["real"])
+    clips = len(batch["valid_mask"])
     places = jax.lax.axis_index(AXIS) * clips + jnp.arange(clips)
     step_key = jax.random.fold_in(jax.random.key(state.seed), state.step)
     keys = jax.vmap(jax.random.fold_in, (None, 0))(step_key, places)

@@ -12,14 +12,14 @@ from scipy import stats
 
 from tdattn_jax.configs.loading import flatten, read_toml, updated
 from tdattn_jax.configs.schema import Config
-from tdattn_jax.core.errors import UserError, suggestion
-from tdattn_jax.core.files import write_text
-from tdattn_jax.core.results import output_folder, results_folder
-from tdattn_jax.core.terminal import log
-from tdattn_jax.core.text_files import read_json
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.table_writing import write_table
 from tdattn_jax.runs.run import open_runs
+from tdattn_jax.system.errors import UserError, suggestion
+from tdattn_jax.system.files import write_text
+from tdattn_jax.system.logs import logger
+from tdattn_jax.system.results import output_folder, results_folder
+from tdattn_jax.system.text_files import read_json
 from tdattn_jax.workflows.evaluate import evaluate
 from tdattn_jax.workflows.folds import train_folds
 from tdattn_jax.workflows.prepare import fit_problem
@@ -33,7 +33,7 @@ def variants(config: Config, only: Sequence[str]) -> dict[str, dict[str, Any]]:
     listed = read_toml(Path(__file__).with_name("ablations.toml"))[config.problem]
     now = flatten(config)
     for name in set(only) - listed.keys() - {_FULL}:
-        raise UserError(f"'{name}' is no ablation. {suggestion(name, listed)}")
+        raise UserError(f"'{name}' is not an ablation. {suggestion(name, listed)}")
     chosen = {name: changes for name, changes in listed.items() if name in only or not only}
     return {_FULL: {}} | {n: c for n, c in chosen.items() if any(now[key] != c[key] for key in c)}
 
@@ -54,15 +54,15 @@ def ablate(
     with output_folder(out):
         for seed in range(config.train.seed, config.train.seed + seeds):
             for name, changes in chosen.items():
-                log(f"Ablation '{name}', seed {seed}")
+                logger.info(f"Ablation '{name}', seed {seed}")
                 varied = updated(config, changes | {"train.seed": seed})
                 scores = _scores(varied, folder, path := out / name / f"seed-{seed}", job, folds)
                 rows.append({"variant": name, "seed": seed, **scores})
         table = pd.DataFrame(rows)
         text = as_markdown(table, open_runs(path)[0].problem.headline)
-        with results_folder(out) as draft:
-            write_table(draft / "runs.csv", table.to_dict("records"))
-            write_text(draft / "table.md", text)
+        with results_folder(out) as temporary:
+            write_table(temporary / "runs.csv", table.to_dict("records"))
+            write_text(temporary / "table.md", text)
     return text
 
 

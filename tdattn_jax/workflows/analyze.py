@@ -7,25 +7,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tdattn_jax.analysis import contrasts
 from tdattn_jax.configs.gaze import GazeData
-from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.files import safe_name
-from tdattn_jax.core.results import output_folder, results_folder
-from tdattn_jax.core.sphere import cell_areas
 from tdattn_jax.core.statistics import spread
-from tdattn_jax.core.terminal import track
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.gaze_tables import CORRECT, GROUPS, INCORRECT
 from tdattn_jax.data.table_writing import write_table
-from tdattn_jax.gaze import analysis, measures
+from tdattn_jax.gaze import measures
 from tdattn_jax.gaze.metrics import comparison_shape
 from tdattn_jax.gaze.observed import Observed, observed
+from tdattn_jax.geometry.sphere import cell_areas
 from tdattn_jax.media.drawing import Canvas
 from tdattn_jax.media.frames import pick_frames
 from tdattn_jax.media.pictures import read_picture
 from tdattn_jax.reports.analysis import latitude_figure, maps_figure
 from tdattn_jax.reports.pages import inline, write_page
+from tdattn_jax.system.errors import UserError
+from tdattn_jax.system.files import safe_name
+from tdattn_jax.system.results import output_folder, results_folder
+from tdattn_jax.system.terminal import with_progress
 
 
 def analyze(folder: DataFolder, out: Path, config: GazeData) -> dict[str, Any]:
@@ -35,29 +36,29 @@ def analyze(folder: DataFolder, out: Path, config: GazeData) -> dict[str, Any]:
         raise UserError(f"{folder.root} has no gaze to analyse. Add fixations.csv or maps.csv.")
     if len({clip.projection for clip in clips}) > 1:
         raise UserError(f"{folder.root} mixes flat and 360° clips. Give each kind its own folder.")
-    with output_folder(out), results_folder(out) as draft:
+    with output_folder(out), results_folder(out) as temporary:
         questions = []
-        for clip in track(clips, "Analysing"):
-            _write_maps(clip, observed(clip, config), draft / safe_name(clip.name))
+        for clip in with_progress(clips, "Analysing"):
+            _write_maps(clip, observed(clip, config), temporary / safe_name(clip.name))
             if "fixations" in clip.tables:
-                questions.append(analysis.Question.of(clip, config))
+                questions.append(contrasts.Question.of(clip, config))
         findings: dict[str, Any] = {
             "synthetic": folder.synthetic,
             "questions": len(clips),
             "media": len({clip.media for clip in clips}),
         }
-        findings |= _statistics(questions, draft) if questions else {}
-        (draft / "analysis.json").write_text(json.dumps(findings, indent=1))
+        findings |= _statistics(questions, temporary) if questions else {}
+        (temporary / "analysis.json").write_text(json.dumps(findings, indent=1))
 
         def picture(path: Path) -> str:
             return inline(Canvas(read_picture(path), (0, 1100)).pixels)
 
         write_page(
-            draft / "report.html",
+            temporary / "report.html",
             "analysis.html",
             title=f"Gaze in {folder.root.resolve().name}",
-            latitude_figure=picture(draft / "latitude.png") if questions else None,
-            pictures=map(picture, spread(sorted(draft.glob("*/maps.png")), 12)),
+            latitude_figure=picture(temporary / "latitude.png") if questions else None,
+            pictures=map(picture, spread(sorted(temporary.glob("*/maps.png")), 12)),
             **findings,
         )
     return findings
@@ -69,20 +70,20 @@ def as_text(findings: dict[str, Any]) -> str:
     return "\n\n".join([f"{findings['questions']} questions", *shown])
 
 
-def _statistics(questions: list[analysis.Question], out: Path) -> dict[str, Any]:
+def _statistics(questions: list[contrasts.Question], out: Path) -> dict[str, Any]:
     clips = [question.clip for question in questions]
     trials = pd.concat([question.trials for question in questions])
     write_table(out / "trials.csv", trials.to_dict("records"))
-    latitude, shares = analysis.latitude_bias(clips)
+    latitude, shares = contrasts.latitude_bias(clips)
     latitude_figure(out / "latitude", shares, latitude["unit"])
     return {
         "trials": len(trials),
         "correct": int((trials["correct"] == 1).sum()),
         "incorrect": int((trials["correct"] == 0).sum()),
-        "accuracy": analysis.accuracy(trials, clips),
+        "accuracy": contrasts.accuracy(trials, clips),
         "latitude": latitude,
-        "permutations": analysis.PERMUTATIONS,
-        "contrasts": analysis.contrasts(questions),
+        "permutations": contrasts.PERMUTATIONS,
+        "contrasts": contrasts.contrasts(questions),
     }
 
 

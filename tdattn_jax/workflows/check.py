@@ -7,9 +7,6 @@ from pathlib import Path
 import pandas as pd
 
 from tdattn_jax.configs.loading import SCHEMAS
-from tdattn_jax.core.errors import Faults
-from tdattn_jax.core.files import safe_name
-from tdattn_jax.core.results import results_folder
 from tdattn_jax.core.statistics import spread
 from tdattn_jax.data.clip import SPLITS, Clip
 from tdattn_jax.data.folder import DataFolder
@@ -17,6 +14,9 @@ from tdattn_jax.data.splits import related
 from tdattn_jax.media.drawing import mosaic
 from tdattn_jax.media.pictures import write_picture
 from tdattn_jax.runs.problems import PROBLEMS
+from tdattn_jax.system.errors import Faults
+from tdattn_jax.system.files import safe_name
+from tdattn_jax.system.results import results_folder
 
 _SAMPLE_CLIPS = 12
 
@@ -54,11 +54,11 @@ def warnings(folder: DataFolder) -> Iterator[str]:
 def draw_samples(folder: DataFolder, out: Path) -> int:
     """A picture for each of a few clips spread over the folder. Returns how many."""
     clips = [clip for clip in folder.clips if clip.tables]
-    with results_folder(out) as draft:
+    with results_folder(out) as temporary:
         for clip in spread(clips, _SAMPLE_CLIPS):
             if tiles := [tile for name in SCHEMAS for tile in PROBLEMS[name].draw_labels(clip)]:
-                write_picture(draft / f"{safe_name(clip.name)}.png", mosaic(tiles, 3))
-        return len(list(draft.iterdir()))
+                write_picture(temporary / f"{safe_name(clip.name)}.png", mosaic(tiles, 3))
+        return len(list(temporary.iterdir()))
 
 
 def _counts(clips: list[Clip]) -> dict[str, int]:

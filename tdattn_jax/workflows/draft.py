@@ -4,22 +4,23 @@ import json
 from pathlib import Path
 from typing import Any
 
-from tdattn_jax.core import skeleton
-from tdattn_jax.core.files import safe_name
-from tdattn_jax.core.terminal import log, track
 from tdattn_jax.data import cvat
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.importers.draft import Draft
+from tdattn_jax.geometry import skeleton
 from tdattn_jax.inference.model import Model
 from tdattn_jax.inference.sources import media_clips
 from tdattn_jax.runs.run import Run
+from tdattn_jax.system.files import safe_name
+from tdattn_jax.system.logs import logger
+from tdattn_jax.system.terminal import with_progress
 
 
 def convert(source: Path, draft: Draft) -> None:
     """The heuristic's choices go in a column `guess`. `attended` stays blank: none is a label."""
     model, labels = Model.of(Run.open(Path("rules"))), {"object"}
     rate = draft.options.fps or model.run.config.data.fps
-    for clip in track(media_clips(source, draft.options.text, rate, "flat"), "Drafting"):
+    for clip in with_progress(media_clips(source, draft.options.text, rate, "flat"), "Drafting"):
         name = clip.name if clip.name not in draft.clips else clip.media.name
         info, tracks = draft.clip(name, clip.media, fps=rate), _follow(model, clip, name, draft)
         for number, followed in enumerate(tracks, 1):
@@ -39,7 +40,7 @@ def convert(source: Path, draft: Draft) -> None:
         {"name": label, "type": "rectangle", "attributes": attributes} for label in sorted(labels)
     ]
     (draft.root / "cvat" / "labels.json").write_text(json.dumps(described, indent=1))
-    log(
+    logger.info(
         "This is a draft: the guesses are a heuristic's, and no frame is labelled "
         "until you correct them."
     )

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from tdattn_jax.core.terminal import track
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.inference.model import Model
 from tdattn_jax.inference.sources import with_candidates
 from tdattn_jax.runs.run import Run
+from tdattn_jax.system.terminal import with_progress
 from tdattn_jax.training.devices import Devices
 from tdattn_jax.training.evaluation import Evaluator
 from tdattn_jax.training.report import Report, summarise
@@ -41,7 +41,9 @@ def evaluate(
         clips = with_candidates((divided := run.divide(folder)).require_split(split), boxes)
         run.warn_if_seen(divided, split)
         scorer = problem.scorer(folder, clips)
-        tracks = ((clip, t) for clip in track(clips, "Evaluating") for t in problem.tracks(clip))
+        tracks = (
+            (clip, t) for clip in with_progress(clips, "Evaluating") for t in problem.tracks(clip)
+        )
         measures = Evaluator(problem, run.sentences, devices).measure(
             model.variables, tracks, scorer
         )

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from tdattn_jax.configs.schema import Config
-from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.files import require_vacant, write_text
-from tdattn_jax.core.terminal import log
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.splits import fold_splits
 from tdattn_jax.runs.run import FoldsCard, fold_path
+from tdattn_jax.system.errors import UserError
+from tdattn_jax.system.files import require_vacant, write_text
+from tdattn_jax.system.logs import logger
 from tdattn_jax.workflows.train import Job, train
 
 
@@ -24,7 +24,7 @@ def train_folds(config: Config, folder: DataFolder, path: Path, job: Job, count:
         write_text(mark, FoldsCard(folds=count).model_dump_json())
     try:
         for fold, splits in enumerate(folds):
-            log(f"Fold {fold + 1} of {count}")
+            logger.info(f"Fold {fold + 1} of {count}")
             train(config, folder.with_splits(splits), fold_path(path, fold), job, fold=True)
     finally:
         if job.devices.leads and not fold_path(path, 0).exists():

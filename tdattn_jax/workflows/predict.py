@@ -6,14 +6,14 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from tdattn_jax.core.errors import Faults, UserError
-from tdattn_jax.core.files import safe_name
-from tdattn_jax.core.results import output_folder
-from tdattn_jax.core.signals import stop_on_signals
-from tdattn_jax.core.terminal import log
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.inference.model import Model
 from tdattn_jax.inference.outputs import write_predictions
+from tdattn_jax.system.errors import Faults, UserError
+from tdattn_jax.system.files import safe_name
+from tdattn_jax.system.logs import logger
+from tdattn_jax.system.results import output_folder
+from tdattn_jax.system.signals import stop_on_signals
 
 
 def predict(
@@ -31,7 +31,7 @@ def predict(
         for model, clip in jobs:
             with faults.collect(), ExitStack() as signals:
                 if clip.live:
-                    log(f"Watching {clip.name}. Ctrl-C stops, and keeps the results.")
+                    logger.info(f"Watching {clip.name}. Ctrl-C stops, and keeps the results.")
                     stop = signals.enter_context(stop_on_signals(threading.Event()))
                     clip = replace(clip, live=replace(clip.live, stop=stop))
                 yield write_predictions(model, clip, out, maps, overlay)

@@ -7,10 +7,10 @@ from typing import Any
 
 from tdattn_jax.configs.loading import flatten, stated, updated
 from tdattn_jax.configs.schema import Config
-from tdattn_jax.core.errors import UserError
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.problem import Problem, Stage
 from tdattn_jax.runs.run import Run
+from tdattn_jax.system.errors import UserError
 from tdattn_jax.training.devices import Devices
 
 _MAY_CHANGE = {

@@ -9,10 +9,6 @@ from typing import Any
 
 from tdattn_jax.backbones.sentences import SentenceEncoder, Sentences
 from tdattn_jax.configs.schema import Config
-from tdattn_jax.core.errors import Stopped
-from tdattn_jax.core.files import require_vacant
-from tdattn_jax.core.signals import stop_on_signals
-from tdattn_jax.core.terminal import log
 from tdattn_jax.core.types import Tree
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.problem import Problem
@@ -20,6 +16,10 @@ from tdattn_jax.runs.checkpoints import Checkpoint, Checkpoints
 from tdattn_jax.runs.logs import Log
 from tdattn_jax.runs.run import DataCard, Run, RunCard
 from tdattn_jax.runs.transfer import transferred
+from tdattn_jax.system.errors import Stopped
+from tdattn_jax.system.files import require_vacant
+from tdattn_jax.system.logs import logger
+from tdattn_jax.system.signals import stop_on_signals
 from tdattn_jax.training.devices import Devices
 from tdattn_jax.training.evaluation import Evaluator
 from tdattn_jax.training.loop import Trainer
@@ -52,11 +52,11 @@ def train(config: Config, folder: DataFolder, path: Path, job: Job, fold: bool =
         raise Stopped(f"Stopped before {path}. The same command resumes.")
     source = None if earlier else _source(config, job)
     if earlier:
-        folder = folder.keeping_sides(earlier.card.data.splits)
+        folder = folder.preserve_splits(earlier.card.data.splits)
         if not job.compared and earlier.config.problem == config.problem:
             config = schedule.with_former_defaults(config, earlier.config)
     elif source:
-        folder = folder.keeping_sides(source.splits_in(folder))
+        folder = folder.preserve_splits(source.splits_in(folder))
         source.warn_if_seen(folder, "test")
     with ExitStack() as held:
         if earlier and devices.leads:
@@ -81,7 +81,9 @@ def train(config: Config, folder: DataFolder, path: Path, job: Job, fold: bool =
         )
         problem = replace(problem, config=config)
         if latest.step >= (config.train.steps or 0):
-            log(f"{path} already has {latest.step} steps. Raise train.steps to continue it.")
+            logger.info(
+                f"{path} already has {latest.step} steps. Raise train.steps to continue it."
+            )
             return
         own = TrackReader(records.features, held_out[devices.host :: devices.hosts])
         validate = _validator(problem, folder, sentences, devices, own) if held_out else None
@@ -98,12 +100,12 @@ def train(config: Config, folder: DataFolder, path: Path, job: Job, fold: bool =
             trainer.log = held.enter_context(closing(Log(path, latest.step)))
         trainer.stop = held.enter_context(stop_on_signals(job.stop))
         trainer.profile = path / "tensorboard" if job.profile else None
-        log(
+        logger.info(
             f"Training steps {latest.step + 1} to {config.train.steps}: {config.train.batch_size} "
             f"clips of {config.data.clip_length} frames, on {len(devices)} × {devices.platform}"
         )
         if problem.notice:
-            log(f"note: {problem.notice}")
+            logger.info(f"note: {problem.notice}")
         slots = devices.share(config.train.batch_size or 0)
         for stage, steps in schedule.stage_steps(problem):
             if remaining := range(latest.step, steps.stop):

@@ -15,10 +15,10 @@ from tdattn_jax.backbones.hub import WEIGHTS, from_torch, model_folder, open_ten
 from tdattn_jax.backbones.imagenet import normalise
 from tdattn_jax.backbones.resnet import ResNet
 from tdattn_jax.backbones.sentences import SentenceEncoder
-from tdattn_jax.core.errors import UserError
 from tdattn_jax.layers.mode import Mode
 from tdattn_jax.media.pictures import read_picture, resize
 from tdattn_jax.perception.detection import detect
+from tdattn_jax.system.errors import UserError
 
 X = np.random.default_rng(0).normal(size=(1, 112, 140, 3)).astype(np.float32)
 X_TORCH = torch.tensor(X).permute(0, 3, 1, 2)

@@ -1,7 +1,7 @@
 import pytest
 
 from tdattn_jax.configs.loading import PRESETS, load_config, to_toml
-from tdattn_jax.core.errors import UserError
+from tdattn_jax.system.errors import UserError
 
 
 @pytest.mark.parametrize("preset", PRESETS)

@@ -11,11 +11,11 @@ import pandas as pd
 import pytest
 from scipy.io import savemat
 
-from tdattn_jax.core.errors import UserError
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.importers.draft import Options
 from tdattn_jax.data.importers.formats import IMPORTERS, import_data
 from tdattn_jax.media.pictures import write_picture
+from tdattn_jax.system.errors import UserError
 
 CORNERS = ["x1", "y1", "x2", "y2"]
 OPENPOSE = {"people": [{"pose_keypoints_2d": [320, 120, 0.9, 320, 240, 0.8] + [0] * 48}]}

@@ -5,8 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tdattn_jax.core import limits
-from tdattn_jax.core.errors import UserError
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.splits import fold_splits
 from tdattn_jax.data.table_writing import write_table
@@ -14,6 +12,8 @@ from tdattn_jax.data.tables import Column, read_table
 from tdattn_jax.gaze.overlay import COLOURS
 from tdattn_jax.media.drawing import PALETTE
 from tdattn_jax.media.pictures import read_picture
+from tdattn_jax.system import limits
+from tdattn_jax.system.errors import UserError
 
 HEADER = "clip,frame,x1,y1,x2,y2,label,attended\n"
 BOXES = HEADER + "v,0,10.5,20,30,40,thé,1\nv,0,50,20,70,40,null,0\nv,3,10,20,30,40,NA,0\n"

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tdattn_jax.analysis.scanpaths import edit_distances
 from tdattn_jax.configs.gaze import GazeData
-from tdattn_jax.core.sphere import cell_areas
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.gaze import measures
 from tdattn_jax.gaze.blur import FlatBlur, SphereBlur
 from tdattn_jax.gaze.observed import observed
-from tdattn_jax.gaze.scanpaths import edit_distances
+from tdattn_jax.geometry.sphere import cell_areas
 from tdattn_jax.media.pictures import read_levels, write_picture
 
 

@@ -12,10 +12,10 @@ from benchmarks import torch_gaze
 from tdattn_jax.backbones.hub import from_torch
 from tdattn_jax.backbones.imagenet import normalise
 from tdattn_jax.configs.loading import load_config
-from tdattn_jax.core.sphere import cell_areas
 from tdattn_jax.gaze.loss import difference_loss
 from tdattn_jax.gaze.memory import GazeCell, GazeState
 from tdattn_jax.gaze.problem import GazeProblem
+from tdattn_jax.geometry.sphere import cell_areas
 from tdattn_jax.layers.mode import Mode
 from tdattn_jax.media.frames import read_frames
 
@@ -101,7 +101,7 @@ def test_the_paper_preset_is_the_pytorch_peer():
         "density": rng.random((1, 3, 4, 8, 3), np.float32),
         "fixations": (rng.random((1, 3, 4, 8, 3)) < 0.3).astype(np.float32),
         "people": np.ones((1, 3, 3)),
-        "real": np.ones((1, 3), bool),
+        "valid_mask": np.ones((1, 3), bool),
     }
     template = problem.variable_shapes(768)
     mixing = jax.tree.map(lambda x: np.zeros(x.shape), template["params"].pop("aggregation"))

@@ -6,12 +6,12 @@ import pytest
 
 from tdattn_jax.configs.loading import load_config
 from tdattn_jax.configs.schema import AugmentConfig
-from tdattn_jax.core.errors import UserError
 from tdattn_jax.core.types import Kind
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.input_pipeline.augmentation import augment, draw_view
 from tdattn_jax.input_pipeline.quiet import tfds
 from tdattn_jax.input_pipeline.records import Records
+from tdattn_jax.system.errors import UserError
 from tdattn_jax.workflows.prepare import fit_problem
 
 

@@ -51,15 +51,17 @@ def test_transposed_convolution_and_pooling_are_pytorchs(cpu, width):
 @pytest.mark.parametrize("kind", ["lstm", "gru", "conv3d"])
 def test_memory_is_causal_carries_its_state_and_resets(kind):
     x = RNG.normal(size=(1, 6, 4, 4, 3)).astype(np.float32)
-    memory, real = Memory(kind, 4, Mode(cpu=True)), np.ones((1, 6), bool)
+    memory, valid_mask = Memory(kind, 4, Mode(cpu=True)), np.ones((1, 6), bool)
     (_, whole), variables = jax.jit(memory.init_with_output)(
-        jax.random.key(0), None, x, ~real, real
+        jax.random.key(0), None, x, ~valid_mask, valid_mask
     )
     apply = jax.jit(memory.apply)
-    state, first = apply(variables, None, x[:, :3], ~real[:, :3], real[:, :3])
-    _, second = apply(variables, state, x[:, 3:], ~real[:, :3], real[:, :3])
+    state, first = apply(variables, None, x[:, :3], ~valid_mask[:, :3], valid_mask[:, :3])
+    _, second = apply(variables, state, x[:, 3:], ~valid_mask[:, :3], valid_mask[:, :3])
     np.testing.assert_allclose(np.concatenate([first, second], 1), whole, atol=1e-5)
-    _, again = apply(variables, state, x[:, :3], np.array([[True, False, False]]), real[:, :3])
+    _, again = apply(
+        variables, state, x[:, :3], np.array([[True, False, False]]), valid_mask[:, :3]
+    )
     np.testing.assert_allclose(again, first, atol=1e-5)
 
 

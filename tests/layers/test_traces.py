@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tdattn_jax.layers.traces import remembered
+from tdattn_jax.layers.traces import jit_with_disk_cache
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def traced(tmp_path, monkeypatch):
 
     def call(factor, size):
         calls.clear()
-        return remembered(scale, factor)({"x": np.ones(size)})["y"].tolist(), bool(calls)
+        return jit_with_disk_cache(scale, factor)({"x": np.ones(size)})["y"].tolist(), bool(calls)
 
     return call
 

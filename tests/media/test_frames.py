@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tdattn_jax.core.errors import UserError
 from tdattn_jax.media.frames import media_in, probe, read_frames, sample
+from tdattn_jax.system.errors import UserError
 
 UPRIGHT = np.zeros((48, 64, 3), np.uint8)
 UPRIGHT[:16, :16] = 255

@@ -9,7 +9,7 @@ from benchmarks import torch_objects
 from tdattn_jax.backbones.hub import from_torch
 from tdattn_jax.backbones.imagenet import normalise
 from tdattn_jax.configs.loading import load_config
-from tdattn_jax.core import boxes
+from tdattn_jax.geometry import boxes
 from tdattn_jax.layers.mode import Mode
 from tdattn_jax.objects.cues import skeleton_mask
 from tdattn_jax.objects.problem import ObjectsProblem
@@ -33,7 +33,7 @@ def test_maps_loss_and_gradients():
     rng = np.random.default_rng(0)
     config = load_config("objects-paper", [f"data.size=[{SIZE},{SIZE}]"])
     problem = ObjectsProblem(config, {"classes": list("abcdefghij")})
-    count, real = 2 * FRAMES, np.ones(2 * FRAMES, bool)
+    count, valid_mask = 2 * FRAMES, np.ones(2 * FRAMES, bool)
     frames = {
         "image": rng.integers(256, size=(count, SIZE, SIZE, 3), dtype=np.uint8),
         "flow": rng.integers(-9, 9, (count, SIZE, SIZE, 2), dtype=np.int8),
@@ -42,7 +42,7 @@ def test_maps_loss_and_gradients():
         "subtask": rng.normal(size=(count, 768)).astype(np.float32),
         "attended": np.sort(rng.random((count, 1, 2, 2), np.float32), 2).reshape(count, 1, 4),
         "class": rng.integers(10, size=count),
-    } | {"real": real, "labelled": real, "fresh": ~real}
+    } | {"valid_mask": valid_mask, "labelled": valid_mask, "reset_mask": ~valid_mask}
     pictures = {
         "image": normalise(frames["image"]),
         "skeleton": np.array(skeleton_mask(frames["pose"], SIZE, SIZE))[..., None],

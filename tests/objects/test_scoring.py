@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tdattn_jax.core import boxes, skeleton
+from tdattn_jax.geometry import boxes, skeleton
 from tdattn_jax.objects import loss, metrics
 from tdattn_jax.objects.choice import choose
 

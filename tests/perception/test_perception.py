@@ -8,17 +8,17 @@ import pandas as pd
 import pytest
 
 import tdattn_jax
-from tdattn_jax.core import skeleton
-from tdattn_jax.core.errors import UserError
 from tdattn_jax.data.annotations import Annotations, Candidates
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.given import given_rows
+from tdattn_jax.geometry import skeleton
 from tdattn_jax.media.frames import Frame, read_frames
 from tdattn_jax.media.pictures import read_picture, resize
 from tdattn_jax.media.video import VideoWriter
 from tdattn_jax.perception.flow import FlowEstimator
 from tdattn_jax.perception.people import PeopleTracker
 from tdattn_jax.perception.tracking import ObjectTracker
+from tdattn_jax.system.errors import UserError
 
 
 def sliding(count):

@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 from tdattn_jax.configs.loading import PRESETS, flatten, load_config, updated
-from tdattn_jax.core.errors import Stopped
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.runs.run import open_runs
+from tdattn_jax.system.errors import Stopped
 from tdattn_jax.training.devices import Devices
 from tdattn_jax.workflows.ablate import as_markdown, variants
 from tdattn_jax.workflows.prepare import fit_problem

@@ -15,7 +15,6 @@ import numpy as np
 import pytest
 
 from tdattn_jax.configs.loading import PRESETS, load_config, updated
-from tdattn_jax.core.errors import UserError
 from tdattn_jax.core.types import Kind
 from tdattn_jax.input_pipeline.quiet import tf
 from tdattn_jax.runs import checkpoints
@@ -24,6 +23,7 @@ from tdattn_jax.runs.logs import Log, read_log
 from tdattn_jax.runs.problems import PROBLEMS
 from tdattn_jax.runs.run import Run
 from tdattn_jax.runs.transfer import transferred
+from tdattn_jax.system.errors import UserError
 from tdattn_jax.training.devices import AXIS, Devices
 from tdattn_jax.training.evaluation import Evaluator
 from tdattn_jax.training.loop import Trainer
@@ -165,7 +165,7 @@ def blank(problem, clips, text_size):
         n: np.zeros((*lead, *((text_size,) if f.kind is Kind.TEXT else f.shape)), f.dtype)
         for n, f in problem.fields.items()
     }
-    return batch | {"real": np.ones(lead, bool), "fresh": np.zeros(lead, bool)}
+    return batch | {"valid_mask": np.ones(lead, bool), "reset_mask": np.zeros(lead, bool)}
 
 
 def test_a_step_that_is_not_finite_is_skipped_and_several_stop_the_run(gaze):

@@ -3,11 +3,11 @@
 import csv
 from pathlib import Path
 
-from tdattn_jax.core.terminal import log
-from tdattn_jax.core.text_files import read_json, read_text
 from tdattn_jax.data.importers import released
 from tdattn_jax.data.importers.draft import Draft
 from tdattn_jax.data.importers.sources import last_number, numbered_frames
+from tdattn_jax.system.logs import logger
+from tdattn_jax.system.text_files import read_json, read_text
 
 _FPS, _ORIGINAL = 30, (640, 480)
 
@@ -19,7 +19,9 @@ def convert(source: Path, draft: Draft) -> None:
     for labels in sorted(source.glob("Subject*_annotations/*/activityLabel.txt")):
         for sequence in _lines(labels):
             _convert_sequence(labels.parent, sequence, draft.options.media or source, draft)
-    log("This release has no attention labels: an object that is not 'stationary' stands in.")
+    logger.info(
+        "This release has no attention labels: an object that is not 'stationary' stands in."
+    )
 
 
 def _convert_released(source: Path, draft: Draft) -> None:

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from pathlib import Path
 
-from tdattn_jax.core.text_files import read_json
 from tdattn_jax.data.detections import pose_rows
 from tdattn_jax.data.importers.draft import Draft
 from tdattn_jax.data.importers.sources import Stimuli, only_match
 from tdattn_jax.data.tables import as_flag
 from tdattn_jax.media import pictures
+from tdattn_jax.system.text_files import read_json
 
 
 def convert(source: Path, draft: Draft) -> None:

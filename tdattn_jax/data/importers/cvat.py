@@ -7,12 +7,12 @@ from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import ElementTree
 
-from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.text_files import refuse_large
 from tdattn_jax.data import cvat
 from tdattn_jax.data.folder import find_table
 from tdattn_jax.data.importers.draft import Draft
 from tdattn_jax.data.importers.sources import Stimuli
+from tdattn_jax.system.errors import UserError
+from tdattn_jax.system.text_files import refuse_large
 
 
 def convert(source: Path, draft: Draft) -> None:

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.terminal import log
 from tdattn_jax.data.folder import LABEL_TABLES
 from tdattn_jax.data.object_tables import BOXES, CORNERS
 from tdattn_jax.data.table_writing import table_writer, write_table
 from tdattn_jax.media.frames import MediaInfo, probe
+from tdattn_jax.system.errors import UserError
+from tdattn_jax.system.logs import logger
 
 
 @dataclass(frozen=True)
@@ -100,4 +100,4 @@ class Draft:
         header = dict.fromkeys(name for row in self.clips.values() for name in row)
         write_table(self.root / "clips.csv", (header | row for row in self.clips.values()))
         for what, count in (+self.counts).items():
-            log(f"{count} {what}.")
+            logger.info(f"{count} {what}.")

@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tdattn_jax.core.errors import UserError, suggestion
-from tdattn_jax.core.sphere import EQUIRECTANGULAR
 from tdattn_jax.data.cells import Sheet, keyword
 from tdattn_jax.data.importers.draft import Draft
 from tdattn_jax.data.importers.mapping import TrackerMapping, load_mapping
 from tdattn_jax.data.importers.sources import Stimuli
 from tdattn_jax.data.importers.tracker_units import PLACE, to_pixels, with_times
 from tdattn_jax.data.tables import Column, typed_table
+from tdattn_jax.geometry.sphere import EQUIRECTANGULAR
+from tdattn_jax.system.errors import UserError, suggestion
 
 _TEXTS = ("participant", "stimulus", "question", "kind")
 _NUMBERS = ("restarts", "x", "y", "z", "start", "duration", "end", "index", "onset", *PLACE)

@@ -5,8 +5,6 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.files import new_folder
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.importers import (
     cad120,
@@ -20,6 +18,8 @@ from tdattn_jax.data.importers import (
     tia,
 )
 from tdattn_jax.data.importers.draft import Draft, Options
+from tdattn_jax.system.errors import UserError
+from tdattn_jax.system.files import new_folder
 
 Importer = Callable[[Path, Draft], None]
 IMPORTERS: dict[str, Importer] = {

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
-from tdattn_jax.core.sphere import EQUIRECTANGULAR
-from tdattn_jax.core.text_files import read_json
 from tdattn_jax.data.gaze_tables import GROUPS
 from tdattn_jax.data.importers.draft import Draft
 from tdattn_jax.data.importers.sources import last_number, numbered_frames, only_match
+from tdattn_jax.geometry.sphere import EQUIRECTANGULAR
 from tdattn_jax.media import pictures
+from tdattn_jax.system.text_files import read_json
 
 _FPS = 30
 

@@ -8,7 +8,7 @@ from pydantic import PositiveFloat, ValidationError
 
 from tdattn_jax.configs.loading import parse_setting, read_toml
 from tdattn_jax.configs.schema import Section
-from tdattn_jax.core.errors import UserError, suggestion
+from tdattn_jax.system.errors import UserError, suggestion
 
 READY = {path.stem: path for path in sorted(Path(__file__).with_name("mappings").glob("*.toml"))}
 Names = str | tuple[str, ...]
@@ -85,7 +85,7 @@ class TrackerMapping(Section):
 def load_mapping(name: str | None, settings: Sequence[str]) -> TrackerMapping:
     """`name` is a ready mapping or a TOML file; `settings` are `KEY=VALUE` pairs."""
     if name and not (name in READY or Path(name).is_file()):
-        raise UserError(f"'{name}' is no mapping or TOML file. {suggestion(name, READY)}")
+        raise UserError(f"'{name}' is not a mapping or a TOML file. {suggestion(name, READY)}")
     values = read_toml(READY.get(name, Path(name))) if name else {}
     values |= dict(map(parse_setting, settings))
     for key in sorted(values.keys() - TrackerMapping.model_fields.keys()):

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tdattn_jax.core.terminal import log
 from tdattn_jax.data.importers.draft import Draft
 from tdattn_jax.data.importers.sources import only_match
+from tdattn_jax.system.logs import logger
 
 
 def convert(source: Path, draft: Draft) -> None:
@@ -30,4 +30,4 @@ def convert(source: Path, draft: Draft) -> None:
             for x, y, start, duration in zip(xs, ys, ms.cumsum() - ms, ms, strict=True):
                 fixation = {"x": x, "y": y, "start_ms": start, "duration_ms": duration}
                 draft.row("fixations", photo.stem, {"participant": f"p{viewer:02d}", **fixation})
-    log("OSIE has no onsets: start_ms adds up the durations, without the saccades.")
+    logger.info("OSIE has no onsets: start_ms adds up the durations, without the saccades.")

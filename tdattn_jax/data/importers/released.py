@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from tdattn_jax.core import boxes
-from tdattn_jax.core.text_files import read_json, read_text
 from tdattn_jax.data.detections import pose_rows
 from tdattn_jax.data.importers.draft import Draft
 from tdattn_jax.data.importers.sources import last_number
+from tdattn_jax.geometry import boxes
 from tdattn_jax.media.frames import MediaInfo
+from tdattn_jax.system.text_files import read_json, read_text
 
 
 def splits(source: Path) -> dict[str, str]:

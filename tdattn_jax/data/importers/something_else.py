@@ -5,11 +5,11 @@ It has no attention labels. The action's first object stands in for the attended
 
 from pathlib import Path
 
-from tdattn_jax.core.terminal import log
-from tdattn_jax.core.text_files import read_json
 from tdattn_jax.data.importers.draft import Draft
 from tdattn_jax.data.importers.sources import last_number, numbered_frames
 from tdattn_jax.data.object_tables import CORNERS
+from tdattn_jax.system.logs import logger
+from tdattn_jax.system.text_files import read_json
 
 _FPS = 12
 _FIRST_OBJECT = "0000"
@@ -35,4 +35,4 @@ def convert(source: Path, draft: Draft) -> None:
                     attended=int(label["standard_category"] == _FIRST_OBJECT),
                     object=label["standard_category"].replace("hand", ""),
                 )
-    log("The first annotated object of each clip stands in for the attended one.")
+    logger.info("The first annotated object of each clip stands in for the attended one.")

@@ -5,9 +5,9 @@ from collections import Counter
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from tdattn_jax.core.errors import UserError
 from tdattn_jax.data.folder import DataFolder, find_table
 from tdattn_jax.media import pictures, video
+from tdattn_jax.system.errors import UserError
 
 
 def only_match(source: Path, pattern: str) -> Path:

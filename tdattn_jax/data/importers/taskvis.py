@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from tdattn_jax.core.terminal import log
-from tdattn_jax.core.text_files import read_text
 from tdattn_jax.data.importers.draft import Draft
 from tdattn_jax.data.tables import Column, read_table
+from tdattn_jax.system.logs import logger
+from tdattn_jax.system.text_files import read_text
 
 _TASKS = {"A": "retrieve_value", "B": "filter", "C": "find_extremum"}
 
@@ -37,7 +37,9 @@ def convert(source: Path, draft: Draft) -> None:
             for fixation in _fixations(file) if file.exists() else ():
                 trial = {"participant": user, "correct": answers[user][chart]}
                 draft.row("fixations", chart + tasks[chart], trial | fixation)
-    log("TaskVis has onsets only: duration_ms is the time to the next one, saccade included.")
+    logger.info(
+        "TaskVis has onsets only: duration_ms is the time to the next one, saccade included."
+    )
 
 
 def _fixations(file: Path) -> Iterator[dict[str, Any]]:

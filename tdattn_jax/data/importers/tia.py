@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from tdattn_jax.core.text_files import read_json
 from tdattn_jax.data.importers import released
 from tdattn_jax.data.importers.draft import Draft
 from tdattn_jax.media import pictures
+from tdattn_jax.system.text_files import read_json
 
 _FPS, _ORIGINAL = 30, (1920, 1080)
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Float
 
-from tdattn_jax.core.errors import UserError
 from tdattn_jax.data.importers.mapping import TrackerMapping
 from tdattn_jax.media.frames import MediaInfo
+from tdattn_jax.system.errors import UserError
 
 PLACE = ["left", "top", "width", "height"]
 _MS = {"s": 1000, "ms": 1, "us": 0.001, "μs": 0.001, "µs": 0.001}

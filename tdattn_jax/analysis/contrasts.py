@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Bool, Float
 
+from tdattn_jax.analysis.scanpaths import edit_distances
 from tdattn_jax.configs.gaze import GazeData
-from tdattn_jax.core.sphere import cell_areas
 from tdattn_jax.core.statistics import interval_by
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.gaze import measures
 from tdattn_jax.gaze.observed import Fixations
-from tdattn_jax.gaze.scanpaths import edit_distances
+from tdattn_jax.geometry.sphere import cell_areas
 
 PERMUTATIONS = 1999
 _LIKENESS_SHAPE = (64, 128)

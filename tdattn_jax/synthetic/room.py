@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from jaxtyping import Float, UInt8
 
-from tdattn_jax.data.synthetic.figure import Figure
-from tdattn_jax.data.synthetic.props import Prop
+from tdattn_jax.synthetic.figure import Figure
+from tdattn_jax.synthetic.props import Prop
 
 HEIGHT, WIDTH = 240, 320
 

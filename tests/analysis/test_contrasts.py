@@ -4,9 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from tdattn_jax.analysis import contrasts
 from tdattn_jax.configs.gaze import GazeData
 from tdattn_jax.data.folder import DataFolder
-from tdattn_jax.gaze import analysis
 
 
 def test_analyze_finds_the_simulated_difference(tdattn, gaze, tmp_path):
@@ -27,18 +27,18 @@ def test_analyze_finds_the_simulated_difference(tdattn, gaze, tmp_path):
 
 
 def test_shuffled_answers_are_significant_as_often_as_chance(tdattn, real, tmp_path, monkeypatch):
-    monkeypatch.setattr(analysis, "PERMUTATIONS", 99)
+    monkeypatch.setattr(contrasts, "PERMUTATIONS", 99)
     tdattn("import", "taskvis", real / "taskvis", tmp_path / "d")
     clips = DataFolder.open(tmp_path / "d").clips
     assert sum(len(clip.tables["fixations"]) for clip in clips) == len(
         pd.read_csv(real / "taskvis/tidy/fixations.csv")
     )
-    questions = [analysis.Question.of(clip, GazeData()) for clip in clips[:24]]
+    questions = [contrasts.Question.of(clip, GazeData()) for clip in clips[:24]]
     rng = np.random.default_rng(0)
     p_values = [
         row["p_value"]
         for seed in range(60)
-        for row in analysis.contrasts(
+        for row in contrasts.contrasts(
             [
                 replace(q, trials=q.trials.assign(correct=rng.permutation(q.trials["correct"])))
                 for q in questions

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from tdattn_jax.data.synthetic.props import KINDS, Prop
-from tdattn_jax.data.synthetic.room import texture
-from tdattn_jax.data.synthetic.writing import FPS, Drawing, DrawnClip
+from tdattn_jax.synthetic.props import KINDS, Prop
+from tdattn_jax.synthetic.room import texture
+from tdattn_jax.synthetic.writing import FPS, Drawing, DrawnClip
 
 HEIGHT, WIDTH, FRAMES = 256, 512, 12
 QUESTIONS = ("Where is the {}?", "Which way does the {} move?", "Is there a {} nearby?")

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 import webencodings
 from pydantic import BaseModel, ValidationError
 
-from tdattn_jax.core import limits
-from tdattn_jax.core.errors import UserError
+from tdattn_jax.system import limits
+from tdattn_jax.system.errors import UserError
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -16,7 +16,7 @@ M = TypeVar("M", bound=BaseModel)
 def refuse_large(path: Path, unpacked: int = 0) -> None:
     """Also refuses a file that is missing."""
     if not path.is_file():
-        raise UserError(f"{path} does not exist, or is no file. Correct the path.")
+        raise UserError(f"{path} does not exist, or is not a file. Correct the path.")
     if max(unpacked, path.stat().st_size) > limits.FILE_BYTES:
         raise UserError(f"{path} is over {limits.FILE_BYTES / 2**30:g} GiB. Divide it into parts.")
 

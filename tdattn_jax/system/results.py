@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tdattn_jax.core.errors import UserError
-from tdattn_jax.core.files import draft_folder, require_vacant, write_text
-from tdattn_jax.core.text_files import read_json
+from tdattn_jax.system.errors import UserError
+from tdattn_jax.system.files import require_vacant, temporary_folder, write_text
+from tdattn_jax.system.text_files import read_json
 
 _MANIFEST = ".tdattn.json"
 
@@ -51,16 +51,16 @@ def results_folder(path: Path) -> Iterator[Path]:
                 raise UserError(f"{path / name} holds your own work. Move it, or use a new --out.")
 
     refuse_to_replace(earlier)
-    with draft_folder(path) as draft:
-        yield draft
-        files = (item for item in draft.rglob("*") if item.is_file())
-        written = {file.relative_to(draft).as_posix(): _digest(file) for file in files}
+    with temporary_folder(path) as temporary:
+        yield temporary
+        files = (item for item in temporary.rglob("*") if item.is_file())
+        written = {file.relative_to(temporary).as_posix(): _digest(file) for file in files}
         refuse_to_replace(earlier | written)
         for name in earlier:
             (path / name).unlink(missing_ok=True)
         for name in written:
             (path / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(draft / name, path / name)
+            shutil.move(temporary / name, path / name)
         write_text(manifest, json.dumps(written))
 
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
-def ahead(items: Iterable[T], depth: int) -> Iterator[T]:
+def prefetch(items: Iterable[T], depth: int) -> Iterator[T]:
     """The same items, made in another thread from now on, at most `depth` ahead of their use."""
     source, end, thread = iter(items), object(), ThreadPoolExecutor(1)
     pending: Any = deque(thread.submit(next, source, end) for _ in range(depth))

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
-from tdattn_jax.core.errors import UserError
+from tdattn_jax.system.errors import UserError
 
-DRAFT = ".draft-"
+TEMPORARY_PREFIX = ".draft-"
 _DESKTOP_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
@@ -19,7 +19,8 @@ def is_vacant(folder: Path) -> bool:
     if not folder.exists():
         return True
     return folder.is_dir() and all(
-        item.name in _DESKTOP_LITTER or item.name.startswith(DRAFT) for item in folder.iterdir()
+        item.name in _DESKTOP_LITTER or item.name.startswith(TEMPORARY_PREFIX)
+        for item in folder.iterdir()
     )
 
 
@@ -38,37 +39,37 @@ def safe_name(text: str) -> str:
 
 
 @contextmanager
-def staged(path: Path) -> Iterator[Path]:
+def temporary_path(path: Path) -> Iterator[Path]:
     """A free path beside `path`, cleared afterwards."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f"{DRAFT}{uuid.uuid4().hex[:12]}{path.suffix}")
+    temporary = path.with_name(f"{TEMPORARY_PREFIX}{uuid.uuid4().hex[:12]}{path.suffix}")
     try:
-        yield draft
+        yield temporary
     finally:
-        if draft.is_dir():
-            shutil.rmtree(draft)
-        draft.unlink(missing_ok=True)
+        if temporary.is_dir():
+            shutil.rmtree(temporary)
+        temporary.unlink(missing_ok=True)
 
 
 @contextmanager
-def draft_folder(path: Path) -> Iterator[Path]:
+def temporary_folder(path: Path) -> Iterator[Path]:
     """An empty one, cleared afterwards. In `path` if that exists: its parent may be read-only."""
-    with staged(path.resolve() / "draft" if path.is_dir() else path.resolve()) as draft:
-        draft.mkdir()
-        yield draft
+    with temporary_path(path.resolve() / "new" if path.is_dir() else path.resolve()) as temporary:
+        temporary.mkdir()
+        yield temporary
 
 
 @contextmanager
 def atomic_file(path: Path) -> Iterator[Path]:
     """A path to write to, which becomes `path` only if the block succeeds."""
-    with staged(path) as draft:
-        yield draft
-        draft.replace(path)
+    with temporary_path(path) as temporary:
+        yield temporary
+        temporary.replace(path)
 
 
 def write_text(path: Path, text: str) -> None:
-    with atomic_file(path) as draft:
-        draft.write_text(text, encoding="utf-8")
+    with atomic_file(path) as temporary:
+        temporary.write_text(text, encoding="utf-8")
 
 
 @contextmanager
@@ -76,13 +77,13 @@ def new_folder(path: Path) -> Iterator[Path]:
     """A folder to fill, which becomes `path` only if the block succeeds."""
     if not is_vacant(path):
         raise UserError(f"{path} already holds files. Name a new or empty folder.")
-    with draft_folder(path) as draft:
-        yield draft
+    with temporary_folder(path) as temporary:
+        yield temporary
         if path.exists():  # It may be a mount point or a shell's working folder, so it stays.
-            for item in draft.iterdir():
+            for item in temporary.iterdir():
                 shutil.move(item, path / item.name)
         else:
-            draft.rename(path)
+            temporary.rename(path)
 
 
 def refuse_to_overwrite(path: Path) -> None:

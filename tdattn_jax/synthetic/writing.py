@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tdattn_jax.core.files import new_folder
-from tdattn_jax.core.terminal import track
 from tdattn_jax.data.folder import SYNTHETIC_MARK
 from tdattn_jax.data.table_writing import table_writer
 from tdattn_jax.media.video import VideoWriter
+from tdattn_jax.system.files import new_folder
+from tdattn_jax.system.terminal import with_progress
 
 FPS = 10
 Rows = list[dict[str, Any]]
@@ -52,7 +52,9 @@ def write_synthetic(
         (folder / SYNTHETIC_MARK).write_text(f"Drawn by tdattn synth, with seed {seed}.\n")
         writers: dict[str, Callable[[dict[str, Any]], None]] = {}
         drawn = itertools.chain.from_iterable(pool.map(make, range(videos)))
-        for number, tables in enumerate(track(itertools.islice(drawn, clips), "Drawing", clips)):
+        for number, tables in enumerate(
+            with_progress(itertools.islice(drawn, clips), "Drawing", clips)
+        ):
             for table, rows in tables.items():
                 if table not in writers:
                     writer = table_writer(folder / f"{table}.csv", ["clip", *rows[0]])

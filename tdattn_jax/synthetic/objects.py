@@ -15,10 +15,10 @@ from typing import Any
 import numpy as np
 
 from tdattn_jax.data.object_tables import CORNERS
-from tdattn_jax.data.synthetic.figure import Figure
-from tdattn_jax.data.synthetic.props import KINDS, Prop
-from tdattn_jax.data.synthetic.room import WIDTH, Room
-from tdattn_jax.data.synthetic.writing import Drawing, DrawnClip
+from tdattn_jax.synthetic.figure import Figure
+from tdattn_jax.synthetic.props import KINDS, Prop
+from tdattn_jax.synthetic.room import WIDTH, Room
+from tdattn_jax.synthetic.writing import Drawing, DrawnClip
 
 TASKS = {
     "make tea": "kettle",

@@ -1,4 +1,4 @@
-"""Progress and logs, which go to standard error."""
+"""Progress bars, which go to standard error."""
 
 import os
 import sys
@@ -12,10 +12,6 @@ from rich.console import Console
 T = TypeVar("T")
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
-
-
-def log(message: str) -> None:
-    console.print(message)
 
 
 def progress_bar() -> progress.Progress:
@@ -33,7 +29,7 @@ def progress_bar() -> progress.Progress:
     )
 
 
-def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+def with_progress(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
     with progress_bar() as bar:
         yield from bar.track(items, total=total, description=description)
 

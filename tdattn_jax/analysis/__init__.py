@@ -1,0 +1,1 @@
+"""An eye-tracking study's statistics. They need no network."""

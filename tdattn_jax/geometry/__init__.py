@@ -1,0 +1,1 @@
+"""Boxes, the sphere, skeletons and matching."""

@@ -1,0 +1,1 @@
+"""Errors, logging, files and threads."""
