@@ -12,11 +12,14 @@ import pandas as pd
 
 from tdattn_jax.system import limits
 from tdattn_jax.system.errors import UserError
+from tdattn_jax.system.logs import logger
 from tdattn_jax.system.text_files import read_text, refuse_large
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 50
 _SPARE_CELLS = 4
+_TELLING_COLUMNS = 3
+"""A sheet that shares fewer with the table may well be another table."""
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
@@ -33,21 +36,52 @@ class Sheet:
     """Lines above the header."""
     separator: str
     header: list[str]
+    name: str = ""
+    """Within a workbook. A text file's one sheet has none."""
 
     @classmethod
     def open(cls, path: Path, expected: Collection[str]) -> "Sheet":
-        """The header is the first line, with the separator, that names the most of `expected`."""
+        """The first of `open_all`."""
+        return cls.open_all(path, expected)[0]
+
+    @classmethod
+    def open_all(cls, path: Path, required: Collection[str]) -> list["Sheet"]:
+        """Every sheet that has the header, and at least one. The others are named in the log.
+
+        The header is that which names the most of `required`, so these may include alternatives.
+        A sheet that lacks just one of its columns is included, for the caller to refuse.
+        """
         _refuse_long(path)
-        text = _workbook_text(path) if zipfile.is_zipfile(path) else read_text(path)
+        texts = _workbook_texts(path) if zipfile.is_zipfile(path) else {"": read_text(path)}
+        wanted = set(map(keyword, required))
+        sheets = [cls._with_header(path, name, text, wanted) for name, text in texts.items()]
+        found = [len(wanted & {*map(keyword, sheet.header)}) for sheet in sheets]
+        if not max(found):
+            return sheets[:1]
+
+        enough = max(found) - (max(found) > _TELLING_COLUMNS)
+        for sheet, count in zip(sheets, found, strict=True):
+            if count < enough and sheet.text.strip():
+                logger.info(f"{sheet.place} does not have the table's header, and is not read.")
+        return [sheet for sheet, count in zip(sheets, found, strict=True) if count >= enough]
+
+    @classmethod
+    def _with_header(cls, path: Path, name: str, text: str, wanted: set[str]) -> "Sheet":
+        """The header is the first line, with the separator, that names the most of `wanted`."""
         lines = _LINE_END.split(text[:100_000])[:_HEADER_WITHIN]
         readings = [
-            (number, separator, [name.strip() for name in names])
+            (number, separator, [cell.strip() for cell in cells])
             for number, line in enumerate(lines)
             for separator in _SEPARATORS
-            for names in csv.reader([line], delimiter=separator, skipinitialspace=True)
+            for cells in csv.reader([line], delimiter=separator, skipinitialspace=True)
         ]
-        wanted = set(map(keyword, expected))
-        return cls(path, text, *max(readings, key=lambda r: len(wanted & {*map(keyword, r[2])})))
+        best = max(readings, key=lambda reading: len(wanted & {*map(keyword, reading[2])}))
+        return cls(path, text, *best, name)
+
+    @property
+    def place(self) -> str:
+        """For messages."""
+        return f"{self.path}, sheet '{self.name}'" if self.name else str(self.path)
 
     def chunks(self) -> Iterator[pd.DataFrame]:
         """The trimmed cells below the header, by row and column number, with a few spare columns.
@@ -73,8 +107,8 @@ class Sheet:
                 yield cells[(cells != "").any(axis=1) & ~is_header]
         except pd.errors.ParserError as error:
             raise UserError(
-                f"{self.path} is not a table ({str(error).strip()}). Close any open quote, and put "
-                f"text that holds '{self.separator}' in quotes."
+                f"{self.place} is not a table ({str(error).strip()}). Close any open quote, and "
+                f"put text that holds '{self.separator}' in quotes."
             ) from None
 
 
@@ -86,17 +120,17 @@ def _refuse_long(path: Path) -> None:
         raise UserError(f"{path} has over {limits.TABLE_ROWS:,} rows. Divide the data set.")
 
 
-def _workbook_text(path: Path) -> str:
-    """The first sheet, as CSV."""
+def _workbook_texts(path: Path) -> dict[str, str]:
+    """Each sheet as CSV, by its name."""
     try:
         with zipfile.ZipFile(path) as archive:
             refuse_large(path, sum(member.file_size for member in archive.infolist()))
         with path.open("rb") as file:
-            cells = pd.read_excel(
-                file, header=None, dtype=object, na_filter=False, engine="calamine"
+            sheets = pd.read_excel(
+                file, sheet_name=None, header=None, dtype=object, na_filter=False, engine="calamine"
             )
     except UserError:
         raise
     except Exception as error:  # The reader has no common base for its errors.
         raise UserError(f"{path} cannot be read as a workbook ({error}). Save it as CSV.") from None
-    return cells.to_csv(header=False, index=False)
+    return {name: cells.to_csv(header=False, index=False) for name, cells in sheets.items()}

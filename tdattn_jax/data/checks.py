@@ -20,12 +20,18 @@ class LabelTable:
     columns: tuple[Column, ...]
     check: Callable[[Table, pd.DataFrame], None]
     """Given each row's media: `width`, `height`, `frames`, `duration_s` and `spherical`."""
+    keeps_others: bool = False
+    """Whether the file's further columns are kept, as text, after `columns`."""
 
     def read(self, path: Path, faults: Faults, optional: tuple[str, ...] = ()) -> Table:
         columns = [replace(c, optional=True) if c.name in optional else c for c in self.columns]
-        table = read_table(path, columns, faults)
-        table.rows = table.rows[[column.name for column in columns]]
+        table = read_table(path, columns, faults, self.keeps_others)
+        table.rows = table.rows[[*(c.name for c in columns), *self.further(table.rows)]]
         return table
+
+    def further(self, rows: pd.DataFrame) -> list[str]:
+        """The names of the columns that the user added."""
+        return [name for name in rows if name not in {column.name for column in self.columns}]
 
     def frame(self, rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
         """Rows that a program made, typed as `read` would give them."""

@@ -13,7 +13,7 @@ from tdattn_jax.data.cells import keyword
 from tdattn_jax.data.clip import SPLITS, Clip, located
 from tdattn_jax.data.gaze_tables import FIXATIONS, MAPS
 from tdattn_jax.data.given import given_rows
-from tdattn_jax.data.object_tables import BOXES, POSES, STEPS
+from tdattn_jax.data.object_tables import BOXES, PEOPLE, POSES, STEPS
 from tdattn_jax.data.splits import assign_splits
 from tdattn_jax.data.tables import Column, Table, read_table
 from tdattn_jax.geometry.sphere import PROJECTIONS
@@ -25,6 +25,7 @@ from tdattn_jax.system.logs import logger
 SYNTHETIC_MARK = "SYNTHETIC.txt"
 LABEL_TABLES = {
     "boxes": BOXES,
+    "people": PEOPLE,
     "poses": POSES,
     "steps": STEPS,
     "fixations": FIXATIONS,
@@ -40,6 +41,8 @@ _CLIP_COLUMNS = (
     Column("fps", "number", optional=True),
     Column("projection", optional=True),
 )
+_NOT_IN_IDENTITY = ("trial",)
+"""Columns that 0.2.0 did not read. Its runs resume only on a folder with the same identity."""
 _SPLIT_SPELLINGS = {"training": "train", "validation": "val", "valid": "val", "testing": "test"}
 
 
@@ -132,7 +135,7 @@ class DataFolder:
             [clip.name, clip.text, clip.split, clip.fps, clip.projection, vars(clip.info)]
             + [file.stat().st_size for file in self.files(clip)]
             + [
-                f"{name} {pd.util.hash_pandas_object(rows, index=False).sum()}"
+                f"{name} {_rows_hash(name, rows)}"
                 for name, rows in [
                     *clip.tables.items(),
                     *(clip.candidates.tables.items() if clip.candidates else ()),
@@ -157,6 +160,12 @@ def find_table(root: Path, name: str) -> Path | None:
     if len(found) > 1:
         raise UserError(f"{root} has both {found[0].name} and {found[1].name}. Keep one.")
     return found[0] if found else None
+
+
+def _rows_hash(table: str, rows: pd.DataFrame) -> int:
+    left_out = [*LABEL_TABLES[table].further(rows), *_NOT_IN_IDENTITY]
+    hashed = rows.drop(columns=left_out, errors="ignore")
+    return int(pd.util.hash_pandas_object(hashed, index=False).sum())
 
 
 def _clips(table: Table, root: Path) -> list[Clip]:
@@ -184,7 +193,7 @@ def _clips(table: Table, root: Path) -> list[Clip]:
         name, media, fps = row.pop("clip"), located(root, row.pop("media")), row.pop("fps")
         fps = fps if fps > 0 else None
         given = {key: row.pop(key) for key in ("text", "projection", "split", "subject")}
-        with unread.collect(f"{table.path}, row {number}: "):
+        with unread.collect(f"{table.place(number)}: "):
             clips.append(
                 Clip(name, media, fps=fps, groups=row, info=probed(media, fps), root=root, **given)
             )

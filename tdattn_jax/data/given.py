@@ -1,4 +1,4 @@
-"""Boxes or poses that a user brings in a file of their own."""
+"""Boxes, people or poses that a user brings in a file of their own."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,11 +7,11 @@ import pandas as pd
 
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.detections import detection_rows, is_detections
-from tdattn_jax.data.object_tables import BOXES, POSES
+from tdattn_jax.data.object_tables import BOXES, PEOPLE, POSES
 from tdattn_jax.data.tables import Table
 from tdattn_jax.system.errors import Faults, UserError
 
-_KINDS = {"boxes": BOXES, "poses": POSES}
+_KINDS = {"boxes": BOXES, "people": PEOPLE, "poses": POSES}
 
 
 def no_rows(name: str) -> pd.DataFrame:
@@ -24,6 +24,11 @@ def given_rows(clips: Sequence[Clip], name: str, path: Path) -> dict[str, pd.Dat
     A clip with no frames, whose media could not be read, gets none.
     """
     kind, faults = _KINDS[name], Faults()
+    if is_detections(path) and kind is PEOPLE:
+        raise UserError(
+            f"{path} is not a table. List the people in one, with the columns "
+            "frame, person, x1, y1, x2, y2."
+        )
     if is_detections(path):
         rows = [
             row | {"clip": clip.name}

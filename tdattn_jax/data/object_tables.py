@@ -1,4 +1,4 @@
-"""`boxes.csv`, `poses.csv` and `steps.csv`: their columns, and what makes a row wrong."""
+"""The tables of boxes, people, poses and steps: their columns, and what makes a row wrong."""
 
 import pandas as pd
 
@@ -12,7 +12,7 @@ CORNERS = ["x1", "y1", "x2", "y2"]
 MAX_ATTENDED = 16
 
 
-def _check_boxes(table: Table, media: pd.DataFrame) -> None:
+def _check_corners(table: Table, media: pd.DataFrame) -> None:
     rows = table.rows
     check_frames(table, media)
     check_not_shares(table, CORNERS)
@@ -32,12 +32,33 @@ def _check_boxes(table: Table, media: pd.DataFrame) -> None:
             f"{media['height'][row.name]} picture. Give it in the media's own pixels."
         ),
     )
-    attended = rows.groupby(["clip", "frame", "person"])["attended"].transform("sum")
+
+
+def _check_boxes(table: Table, media: pd.DataFrame) -> None:
+    _check_corners(table, media)
+    attended = table.rows.groupby(["clip", "frame", "person"])["attended"].transform("sum")
     table.refuse(
         attended > MAX_ATTENDED,
         lambda _: (
             f"one person attends to over {MAX_ATTENDED} boxes in this frame. "
             "Set attended to 0 for the other candidates."
+        ),
+    )
+
+
+def _check_people(table: Table, media: pd.DataFrame) -> None:
+    rows = table.rows
+    _check_corners(table, media)
+    check_not_shares(table, ["head_x", "head_y"])
+    table.refuse(
+        rows["head_x"].isna() != rows["head_y"].isna(),
+        lambda _: "only one of head_x and head_y has a value. Give both, or neither.",
+    )
+    table.refuse(
+        rows.duplicated(["clip", "frame", "person"]),
+        lambda row: (
+            f"frame {row['frame']:.0f} already has the person '{row['person']}'. "
+            "Give each person their own name, and one row in a frame."
         ),
     )
 
@@ -83,6 +104,17 @@ BOXES = LabelTable(
         Column("attended", "flag", blanks=True),
     ),
     _check_boxes,
+)
+PEOPLE = LabelTable(
+    (
+        CLIP,
+        FRAME,
+        Column("person"),
+        *(Column(name, "number") for name in CORNERS),
+        Column("head_x", "number", optional=True),
+        Column("head_y", "number", optional=True),
+    ),
+    _check_people,
 )
 POSES = LabelTable((CLIP, FRAME, Column("joint"), *POINT, _SCORE, _PERSON), _check_poses)
 STEPS = LabelTable(

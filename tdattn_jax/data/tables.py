@@ -18,6 +18,8 @@ _GUARD = r"^'([=+\-@])"
 _FLAG = re.compile(r"(1|true|yes|y)|(0|false|no|n)")
 _ZERO_DECIMALS = re.compile(r"([.,]0+)?(e[+-]?0+)?$")
 _NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".")
+_SHEET_ROWS = 10_000_000
+"""More than a workbook's sheet can hold."""
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,17 @@ class Column:
 class Table:
     path: Path
     rows: pd.DataFrame
-    """Indexed by the row numbers that a spreadsheet shows."""
+    """Indexed by the row numbers that a spreadsheet shows; each later sheet's are offset."""
     faults: Faults
     refused: pd.Index = field(default_factory=lambda: pd.Index([], int))
+    sheets: Sequence[str] = ("",)
+    """The names of those that it was read from."""
+
+    def place(self, number: int) -> str:
+        """Where the row with this index is, for messages."""
+        sheet, row = divmod(number, _SHEET_ROWS) if len(self.sheets) > 1 else (0, number)
+        name = self.sheets[sheet]
+        return f"{self.path}, sheet '{name}', row {row}" if name else f"{self.path}, row {row}"
 
     def refuse(self, wrong: Any, explain: Callable[[Any], str]) -> None:
         """Records one fault for all the rows where `wrong` holds, explained by the first."""
@@ -46,7 +56,7 @@ class Table:
             self.refused = self.refused.union(numbers)
             others = f" ({len(numbers) - 1} more rows are like it.)" * (len(numbers) > 1)
             reason = explain(self.rows.loc[numbers[0]])
-            self.faults.messages.append(f"{self.path}, row {numbers[0]}: {reason}{others}")
+            self.faults.messages.append(f"{self.place(numbers[0])}: {reason}{others}")
 
 
 def flag(written: str) -> float:
@@ -64,18 +74,26 @@ def as_flag(value: object) -> int | None:
 def read_table(
     path: Path, columns: Sequence[Column], faults: Faults | None = None, others: bool = False
 ) -> Table:
-    """Typed columns, and with `others` the rest as text.
+    """Typed columns, and with `others` the rest as text, from every sheet that has the header.
 
     Rows that cannot be understood are left out and recorded in `faults`, or else raise at once.
     """
     required = [column.name for column in columns if not column.optional]
-    sheet = Sheet.open(path, required)
-    if missing := [name for name in required if name not in map(keyword, sheet.header)]:
-        raise UserError(
-            f"{path}, row {sheet.skipped + 1}: the header lacks the column {', '.join(missing)}. "
-            f"Add it: the table needs {', '.join(required)}."
-        )
-    return typed_table(sheet, columns, faults, others)
+    sheets = Sheet.open_all(path, required)
+    for sheet in sheets:
+        if missing := [name for name in required if name not in map(keyword, sheet.header)]:
+            raise UserError(
+                f"{sheet.place}, row {sheet.skipped + 1}: the header lacks the column "
+                f"{', '.join(missing)}. Add it: the table needs {', '.join(required)}."
+            )
+
+    parts = [typed_table(sheet, columns, faults, others) for sheet in sheets]
+    rows = pd.concat(
+        part.rows.set_axis(part.rows.index + n * _SHEET_ROWS) for n, part in enumerate(parts)
+    )
+    further = rows.columns.difference([column.name for column in columns])
+    rows = rows.fillna(dict.fromkeys(further, ""))  # Those that only some sheets have.
+    return Table(path, rows, parts[0].faults, sheets=[sheet.name for sheet in sheets])
 
 
 def typed_table(
@@ -88,11 +106,12 @@ def typed_table(
     names = {n: name for n, name in names.items() if name in known or (others and name)}
     for name in known:
         if list(names.values()).count(name) > 1:
-            raise UserError(f"{sheet.path} has two columns named '{name}'. Remove or rename one.")
+            raise UserError(f"{sheet.place} has two columns named '{name}'. Remove or rename one.")
     parts = [(c[list(names)], (c.iloc[:, width:] != "").any(axis=1)) for c in sheet.chunks()]
     rows, overlong = map(pd.concat, zip(*parts, strict=True))
     rows = rows.rename(columns=names)
-    table = Table(sheet.path, rows.loc[:, ~rows.columns.duplicated()], faults or Faults())
+    rows = rows.loc[:, ~rows.columns.duplicated()]
+    table = Table(sheet.path, rows, faults or Faults(), sheets=[sheet.name])
     cure = f"Put text that holds '{sheet.separator}' in quotes."
     table.refuse(overlong, lambda _: f"it has more cells than the header. {cure}")
     for column in columns:
@@ -100,6 +119,8 @@ def typed_table(
             table.rows[column.name] = _typed(table, column, sheet.separator)
         else:
             table.rows[column.name] = "" if column.kind == "text" else np.nan
+    for name in set(table.rows) - known:
+        table.rows[name] = _texts(table.rows[name])
     if not faults:
         table.faults.raise_any()
     table.rows = table.rows.drop(table.refused)
@@ -116,9 +137,7 @@ def _typed(table: Table, column: Column, separator: str) -> pd.Series:
             cells.str.len() > limits.TEXT_CHARACTERS,
             lambda _: f"{name} is over {limits.TEXT_CHARACTERS} characters. Shorten it.",
         )
-        return _by_value(
-            cells, lambda texts: texts.str.normalize("NFC").str.replace(_GUARD, r"\1", regex=True)
-        )
+        return _texts(cells)
     if column.kind == "flag":
         values, expected = _by_value(cells, lambda c: c.map(flag).astype(float)), "1 or 0"
     else:
@@ -129,6 +148,12 @@ def _typed(table: Table, column: Column, separator: str) -> pd.Series:
     unread = ~blank & ~np.isfinite(values)
     table.refuse(unread, lambda row: f"{name} is '{row[name][:40]}'. Write {expected}.")
     return values
+
+
+def _texts(cells: pd.Series) -> pd.Series:
+    return _by_value(
+        cells, lambda texts: texts.str.normalize("NFC").str.replace(_GUARD, r"\1", regex=True)
+    )
 
 
 def _numbers(table: Table, name: str, separator: str) -> pd.Series:
