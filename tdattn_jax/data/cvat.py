@@ -77,7 +77,7 @@ def write_draft(
 
     root = Element("annotations")
     SubElement(root, "version").text = "1.1"
-    meta = add(root, "meta", source=media.name, temporary=fingerprint(tracks, info.frames))
+    meta = add(root, "meta", source=media.name, draft=fingerprint(tracks, info.frames))
     task = add(
         meta,
         "task",
