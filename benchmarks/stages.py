@@ -11,7 +11,9 @@ import numpy as np
 import tdattn_jax
 from benchmarks.commands import footage, train, trained
 from benchmarks.timing import alternate, command, show, worker
-from tdattn_jax.media.frames import read_frames
+from tdattn_jax.configs.objects import Perception
+from tdattn_jax.inference.runner import Runner
+from tdattn_jax.media.frames import Frame, read_frames
 from tdattn_jax.media.pictures import resize
 from tdattn_jax.perception.detection import detect
 from tdattn_jax.perception.flow import FlowEstimator
@@ -35,13 +37,14 @@ def latency(
 
 def perception(work: Path, source: Path) -> None:
     frames = [frame.rgb for frame in read_frames(footage(source, work, 100, 720))]
-    tools, flow = tdattn_jax.load("rules").run.config.perception, FlowEstimator()  # type: ignore[attr-defined]
+    tools, flow = Perception(), FlowEstimator()
     latency("resize and flow, 720p", lambda rgb: flow(resize(rgb, 224, 224)), frames)
-    latency("pose, 720p", PeopleTracker(tools.pose_model, tools.people), frames)
+    people = PeopleTracker(tools.pose_model, tools.people)
     latency(
-        "detection, 720p",
-        lambda rgb: detect(rgb, tools.detector, tools.detector_size, 0.6),
-        frames[:6],
+        "bodies, hands and faces, 720p", lambda rgb: people(Frame(0, 0, lambda: rgb), ()), frames
+    )
+    latency(
+        "detection, 720p", lambda rgb: detect(rgb, tools.detector, tools.detector_size), frames[:6]
     )
 
 
@@ -59,9 +62,11 @@ def pipeline(problem: str, work: Path) -> None:
 
     model = tdattn_jax.load(trained(problem, work))
     folder, clips = model.run.open_data(), model.run.config.train.batch_size or 1
-    tracks = prepare(model.problem, folder).tracks("train")
+    sequences = prepare(model.problem, folder).sequences("train")
     model.run.sentences.learn(clip.text for clip in folder.clips)  # As training does, beforehand.
-    batches = training_batches(model.problem, tracks, model.run.sentences, range(300), range(clips))
+    batches = training_batches(
+        model.problem, sequences, model.run.sentences, range(300), range(clips)
+    )
     next(batches)
     start = time.process_time()
     frames = sum(batch["valid_mask"].size for batch in batches)
@@ -72,12 +77,12 @@ def pipeline(problem: str, work: Path) -> None:
     )
 
     clip = folder.split("test")[0]
-    examples, scorer = list(next(model.problem.tracks(clip))), model.problem.scorer(folder, [clip])
-    (outputs,), _ = model.runner(model.variables, [list(enumerate(examples[:8]))], 8)
+    examples = list(next(model.problem.sequences(clip)))
+    scorer = model.run.parts.scorer(model.problem, folder, [clip], False)
+    runner = Runner(model.problem, model.run.sentences)
+    (outputs,), _ = runner(model.variables, [list(enumerate(examples[:8]))], 8)
     pairs = list(zip(examples, outputs, strict=False)) * 10
-    latency(
-        f"{problem} metrics and baselines, a frame", lambda pair: scorer.measure(clip, *pair), pairs
-    )
+    latency(f"{problem} metrics, a frame", lambda pair: scorer.measure(clip, *pair), pairs)
 
 
 def exported(problem: str, work: Path, rounds: int) -> None:

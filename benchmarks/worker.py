@@ -65,7 +65,7 @@ def ours(preset: str, training: bool, clips: int, precision: str, *settings: str
         "maps": ["correct", "incorrect", "all"],
         "projection": "flat",
     }
-    problem, frames = PROBLEMS[config.problem](config, facts), config.data.clip_length
+    problem, frames = PROBLEMS[config.problem].problem(config, facts), config.data.clip_length
     text_size, rng = 768 if "paper" in preset else 384, np.random.default_rng(0)
     shapes = {name: field.shape for name, field in problem.fields.items()}
     shapes |= dict.fromkeys(("text", "subtask"), (text_size,))

@@ -1,10 +1,22 @@
 """The settings of the `objects` problem."""
 
+import re
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
 
 from tdattn_jax.configs.schema import Config, DataConfig, ModelConfig, Section, Share, Side
+
+DETECTOR = "google/owlvit-base-patch32"
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
 
 
 class ObjectsData(DataConfig):
@@ -55,16 +67,29 @@ class ObjectsLoss(Section):
 
 
 class Perception(Section):
-    detector: str = "facebook/detr-resnet-50"
-    """A DETR with a ResNet-50: a hub name or a folder."""
-    detector_size: tuple[Side, Side] = (480, 704)
-    """`[height, width]` that a frame is fitted into for detection; a tall one lies sideways."""
-    detect_every_s: PositiveFloat = 2
-    """Seconds between key frames. The flow carries the boxes in between."""
+    detector: str = DETECTOR
+    """An OWL-ViT: a hub name or a folder."""
+    detector_size: tuple[Side, Side] = (768, 768)
+    """`[height, width]` that a frame is squashed to for detection. Smaller is quicker, and misses
+    small things."""
+    detect_every_s: PositiveFloat = 0.5
+    """Mean seconds between key frames while things move. A still scene needs fewer."""
+    objects: Annotated[tuple[Name, ...], Field(max_length=200)] = ()
+    """Names of things to look for, beside the general candidates and the nouns of the task."""
+    candidates: Annotated[int, Field(ge=1, le=100)] = 30
+    """The most detected candidates in a frame."""
     pose_model: str = "blazepose"
-    """`blazepose`, the makers' `.task` bundle, or a folder with the two `.tflite` files."""
+    """`blazepose`, or a local copy of the models for bodies, hands and faces."""
     people: Annotated[int, Field(ge=1, le=32)] = 4
     """The most people to follow at once."""
+
+    @field_validator("objects", mode="before")
+    @classmethod
+    def _split_at_commas(cls, names: object) -> object:
+        """So that "kettle, blue mug" is two names."""
+        if isinstance(names, str):
+            return [name for name in re.split(r"[,;]", names) if name.strip()]
+        return names
 
 
 class ObjectsConfig(Config):

@@ -1,4 +1,4 @@
-"""Records to NumPy: shuffled, augmented batches for training, and whole tracks for validation."""
+"""Records to NumPy: augmented batches for training, and whole sequences for validation."""
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
@@ -12,19 +12,19 @@ from tdattn_jax.data.clip import Clip
 from tdattn_jax.input_pipeline.augmentation import MOVED, augment, draw_view
 from tdattn_jax.input_pipeline.features import Features
 from tdattn_jax.input_pipeline.quiet import tf
-from tdattn_jax.input_pipeline.records import StoredTrack
+from tdattn_jax.input_pipeline.records import StoredSequence
 from tdattn_jax.input_pipeline.windows import Windows
-from tdattn_jax.problem import Problem, Track
+from tdattn_jax.problem import Examples, Problem
 
 
-def windows_of(problem: Problem, tracks: Sequence[StoredTrack]) -> Windows:
-    labelled = [track.index["labelled"] for track in tracks]
+def windows_of(problem: Problem, sequences: Sequence[StoredSequence]) -> Windows:
+    labelled = [sequence.index["labelled"] for sequence in sequences]
     return Windows(labelled, problem.config.data.clip_length, problem.config.train.seed)
 
 
 def training_batches(
     problem: Problem,
-    tracks: Sequence[StoredTrack],
+    sequences: Sequence[StoredSequence],
     sentences: Sentences,
     steps: range,
     slots: range,
@@ -32,7 +32,7 @@ def training_batches(
     """A batch of arrays [clip, frame, ...] for each step. `slots` are this host's part of it."""
     config = problem.config
     features = Features(problem.fields)
-    windows = windows_of(problem, tracks)
+    windows = windows_of(problem, sequences)
     clips, length = config.train.batch_size, config.data.clip_length
     # Whole cells of the coarsest map are whole cells of every other.
     turns = problem.wraps * min(f.shape[1] for f in problem.fields.values() if len(f.shape) == 3)
@@ -44,7 +44,7 @@ def training_batches(
             for step in steps:
                 records, views, valid_mask = [], [], []
                 for window in (windows[step * clips + slot] for slot in slots):
-                    records += tracks[window.track].read(window.frames)
+                    records += sequences[window.sequence].read(window.frames)
                     views += [draw_view(config.augment, turns, window.rng)] * length
                     valid_mask += list(window.valid_mask)
                 yield np.array(records, object), np.array(views), np.array(valid_mask)
@@ -78,7 +78,7 @@ def training_batches(
         .prefetch(2)
     )
     texts = [name for name, field in features.fields.items() if field.kind is Kind.TEXT]
-    known = {text for track in tracks for text in problem.texts(track.clip)}
+    known = {text for sequence in sequences for text in problem.texts(sequence.clip)}
     for batch in dataset.as_numpy_iterator():
         for name in texts:  # A text that the network never reads needs no vector.
             read_texts = [t if t in known else "" for t in map(bytes.decode, batch[name].flat)]
@@ -88,18 +88,18 @@ def training_batches(
         raise failures[0]
 
 
-class TrackReader:
-    """Whole tracks, as `Problem.tracks` gave them."""
+class SequenceReader:
+    """Whole sequences, as `Problem.sequences` gave them."""
 
-    def __init__(self, features: Features, tracks: Sequence[StoredTrack]) -> None:
-        self._features, self._tracks = features, tracks
+    def __init__(self, features: Features, sequences: Sequence[StoredSequence]) -> None:
+        self._features, self._sequences = features, sequences
 
-    def __iter__(self) -> Iterator[tuple[Clip, Track]]:
-        return ((track.clip, self._examples(track)) for track in self._tracks)
+    def __iter__(self) -> Iterator[tuple[Clip, Examples]]:
+        return ((sequence.clip, self._examples(sequence)) for sequence in self._sequences)
 
-    def _examples(self, track: StoredTrack) -> Track:
-        for frame in range(len(track.index)):
-            decoded = self._decode(tf.constant(track.read([frame])[0]))
+    def _examples(self, sequence: StoredSequence) -> Examples:
+        for frame in range(len(sequence.index)):
+            decoded = self._decode(tf.constant(sequence.read([frame])[0]))
             yield {
                 name: value.numpy().decode() if value.dtype == tf.string else value.numpy()
                 for name, value in decoded.items()

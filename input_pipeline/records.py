@@ -27,14 +27,14 @@ from tdattn_jax.system.files import atomic_file
 from tdattn_jax.system.logs import logger
 from tdattn_jax.system.terminal import with_progress
 
-_VERSION = 1
+_VERSION = 2
 """Raise it whenever the same data would give other records."""
 _SPLITS = ("train", "val")
 _SHARD_FRAMES = 512
 _HEADER, _FOOTER = 12, 4
 """The bytes that the TFRecord format puts around each record."""
 _INDEX = np.dtype(
-    [("clip", "i4"), ("track", "i4"), ("offset", "i8"), ("size", "i4"), ("crc", "u4"),
+    [("clip", "i4"), ("sequence", "i4"), ("offset", "i8"), ("size", "i4"), ("crc", "u4"),
      ("labelled", "?")]
 )  # fmt: skip
 
@@ -50,7 +50,7 @@ class Shard:
 
 
 @dataclass(frozen=True)
-class StoredTrack:
+class StoredSequence:
     clip: Clip
     path: Path
     index: np.ndarray
@@ -95,19 +95,21 @@ class Records:
                     self.path.rmdir()
                     self.path.parent.rmdir()
 
-    def tracks(self, split: str) -> list[StoredTrack]:
-        tracks = []
+    def sequences(self, split: str) -> list[StoredSequence]:
+        sequences = []
         for shard in self._shards[split]:
             index = _read_index(shard)
-            for entries in np.split(index, np.flatnonzero(np.diff(index["track"])) + 1):
+            for entries in np.split(index, np.flatnonzero(np.diff(index["sequence"])) + 1):
                 if entries["labelled"].any():
-                    tracks.append(StoredTrack(shard.clips[entries["clip"][0]], shard.path, entries))
-        if split == "train" and not tracks:
+                    sequences.append(
+                        StoredSequence(shard.clips[entries["clip"][0]], shard.path, entries)
+                    )
+        if split == "train" and not sequences:
             raise UserError(
                 "No label of a training clip falls on a frame that the model sees. Check the "
                 "frames and times in the tables with 'tdattn check'."
             )
-        return tracks
+        return sequences
 
     def _divide(self, clips: Sequence[Clip], split: str) -> list[Shard]:
         groups: list[list[Clip]] = []
@@ -123,10 +125,12 @@ class Records:
         ]
 
     def _write_shard(self, shard: Shard) -> None:
-        tracks = ((n, t) for n, clip in enumerate(shard.clips) for t in self._problem.tracks(clip))
+        sequences = (
+            (n, t) for n, clip in enumerate(shard.clips) for t in self._problem.sequences(clip)
+        )
         entries, offset = [], _HEADER
         with atomic_file(shard.path) as temporary, tf.io.TFRecordWriter(str(temporary)) as writer:
-            for number, (clip, examples) in enumerate(tracks):
+            for number, (clip, examples) in enumerate(sequences):
                 for example in examples:
                     record = self.features.serialise(example)
                     writer.write(record)

@@ -8,9 +8,9 @@ import numpy as np
 
 
 class Window(NamedTuple):
-    track: int
+    sequence: int
     frames: np.ndarray
-    """Past the end of a short track, its last frame repeats."""
+    """Past the end of a short sequence, its last frame repeats."""
     valid_mask: np.ndarray
     rng: np.random.Generator
     """For its augmentation."""
@@ -23,8 +23,8 @@ class Windows:
         self._labelled, self._length, self._seed = labelled, length, seed
         self._stretches = np.array(
             [
-                (track, stretch * length)
-                for track, flags in enumerate(labelled)
+                (sequence, stretch * length)
+                for sequence, flags in enumerate(labelled)
                 for stretch in np.unique(np.flatnonzero(flags) // length)
             ]
         )
@@ -35,12 +35,12 @@ class Windows:
 
     def __getitem__(self, number: int) -> Window:
         epoch, place = divmod(number, len(self))
-        track, first = self._stretches[self._order(epoch)[place]]
-        flags, rng = self._labelled[track], np.random.default_rng([self._seed, 1, number])
+        sequence, first = self._stretches[self._order(epoch)[place]]
+        flags, rng = self._labelled[sequence], np.random.default_rng([self._seed, 1, number])
         anchor = first + rng.choice(np.flatnonzero(flags[first : first + self._length]))
         start = max(0, min(anchor - rng.integers(self._length), len(flags) - self._length))
         frames = start + np.arange(self._length)
-        return Window(int(track), frames.clip(max=len(flags) - 1), frames < len(flags), rng)
+        return Window(int(sequence), frames.clip(max=len(flags) - 1), frames < len(flags), rng)
 
     def _shuffled(self, epoch: int) -> np.ndarray:
         return np.random.default_rng([self._seed, 0, epoch]).permutation(len(self))

@@ -1,4 +1,7 @@
-"""What a problem provides, so that one pipeline, trainer and predictor serve them all."""
+"""The three parts of a problem, so that one pipeline, trainer and predictor serve them all.
+
+`Problem` is what learns; a `Scorer` judges it; an `Output` writes and draws its results.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -11,7 +14,6 @@ import numpy as np
 import pandas as pd
 
 from tdattn_jax.backbones.imagenet import is_frozen
-from tdattn_jax.backbones.sentences import SentenceEncoder
 from tdattn_jax.configs.loading import updated
 from tdattn_jax.configs.schema import Config
 from tdattn_jax.core.terms import Term
@@ -21,36 +23,129 @@ from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.geometry.sphere import FLAT
 from tdattn_jax.layers.mode import Mode
 from tdattn_jax.layers.traces import variable_shapes
-from tdattn_jax.media.frames import Frame
+from tdattn_jax.scene.predictor import Result
+from tdattn_jax.scene.scene import Needs, Scene
 from tdattn_jax.system.logs import logger
 
 Thresholds = Mapping[str, float]
-Track = Iterator[Arrays]
-"""The examples, frame by frame, that share one recurrent state: a clip, or one person in it."""
+Examples = Iterator[Arrays]
+"""A sequence: the frames that share one recurrent state. A clip, or one person in it."""
 
 
-@dataclass
-class Observation:
-    """One frame, ready for the network."""
+@dataclass(frozen=True)
+class Stage:
+    """A stretch of training with its own optimiser."""
 
-    frame: Frame
-    text: str
-    inputs: dict[str, Arrays]
-    """By the name of the track."""
+    name: str = "main"
+    share: float = 1
+    """Of the run's steps."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """Config keys that differ in this stage."""
+    keeps: Callable[[Clip], bool] = lambda clip: True
+
+    def choose(self, sequences: Sequence[Any]) -> Sequence[Any]:
+        """The sequences whose clips it keeps; all of them rather than none."""
+        if kept := [sequence for sequence in sequences if self.keeps(sequence.clip)]:
+            return kept
+        logger.warning(f"no clip suits the stage '{self.name}', so it trains on all of them.")
+        return sequences
 
 
-class Result(Protocol):
-    """What a model says about one frame."""
+@dataclass(frozen=True, eq=False)
+class Problem(ABC):
+    """A model: its inputs, its targets, its network and its loss."""
+
+    config: Any
+    facts: Mapping[str, Any]
+    """What `fit` learnt from the training tables, as JSON."""
+
+    headline: ClassVar[str]
+    """The metric that picks the best checkpoint."""
+    inputs: ClassVar[tuple[str, ...]]
+    """The fields that the network reads."""
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, config: Any, folder: DataFolder) -> Self:
+        """Refuses a folder that it cannot learn from."""
 
     @property
-    def frame(self) -> int: ...
+    def notice(self) -> str:
+        """What a user must know about the choices of `fit`."""
+        return ""
 
     @property
-    def maps(self) -> Mapping[str, np.ndarray]: ...
+    def projection(self) -> str:
+        """Of the media that it was trained on."""
+        return FLAT
+
+    def seen_as(self, projection: str) -> Self:
+        """The same model, for media of another projection."""
+        return self
 
     @property
-    def pictures(self) -> Mapping[str, np.ndarray]:
-        """Every map, from 0 to 1, by the name of its folder under `maps/`."""
+    def wraps(self) -> bool:
+        """Whether the frames' left and right edges meet."""
+        return False
+
+    # Inputs and targets
+
+    @property
+    @abstractmethod
+    def needs(self) -> Needs: ...
+
+    @property
+    def fields(self) -> dict[str, Field]:
+        """Of one frame's example."""
+        return {
+            "image": Field(Kind.PICTURE, (*self.config.data.size, 3), "uint8"),
+            "text": Field(Kind.TEXT),
+            "frame": Field(Kind.PLAIN, (), "int32"),
+            "labelled": Field(Kind.PLAIN, (), "bool"),
+        }
+
+    def texts(self, clip: Clip) -> set[str]:
+        return {clip.text}
+
+    @abstractmethod
+    def encode(self, scene: Scene) -> dict[str, Arrays]:
+        """The network's inputs, by the name of the sequence that they continue."""
+
+    @abstractmethod
+    def sequences(self, clip: Clip) -> Iterator[Examples]:
+        """A clip's inputs, joined with their labels; nothing for a clip without labels."""
+
+    def blank_batch(self, text_size: int, lanes: int, length: int) -> Arrays:
+        """Zeros for every input of `lanes` sequences: padding, until frames are filled in."""
+        batch = {name: np.zeros((lanes, length), bool) for name in ("reset_mask", "valid_mask")}
+        for name in self.inputs:
+            kind = self.fields[name]
+            shape = (text_size,) if kind.kind is Kind.TEXT else kind.shape
+            batch[name] = np.zeros((lanes, length, *shape), kind.dtype)
+        return batch
+
+    # The network and its loss
+
+    @abstractmethod
+    def network(self, mode: Mode) -> nn.Module:
+        """Called as `(batch, state, keys) -> (outputs, state)`. An empty state is all zeros."""
+
+    def variable_shapes(self, text_size: int) -> Tree:
+        return variable_shapes(self.network(Mode()), self.blank_batch(text_size, 1, 1))
+
+    @abstractmethod
+    def postprocess(self, outputs: Arrays) -> Arrays:
+        """The part of the network's outputs that leaves the device."""
+
+    @abstractmethod
+    def loss(self, outputs: Arrays, batch: Arrays, stage: Stage) -> dict[str, Term]: ...
+
+    @property
+    def stages(self) -> tuple[Stage, ...]:
+        return (Stage(),)
+
+    def trains(self, parameter: tuple[str, ...], stage: Stage) -> bool:
+        return not is_frozen(parameter, self.config.model)
 
 
 class Scorer(Protocol):
@@ -69,146 +164,21 @@ class Scorer(Protocol):
 
 
 @dataclass(frozen=True)
-class Stage:
-    """A stretch of training with its own optimiser."""
+class Output:
+    """From a network's outputs to results, and from results to tables and pictures."""
 
-    name: str = "main"
-    share: float = 1
-    """Of the run's steps."""
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    """Config keys that differ in this stage."""
-    keeps: Callable[[Clip], bool] = lambda clip: True
-
-    def choose(self, tracks: Sequence[Any]) -> Sequence[Any]:
-        """The tracks whose clips it keeps; all of them rather than none."""
-        if kept := [track for track in tracks if self.keeps(track.clip)]:
-            return kept
-        logger.warning(f"no clip suits the stage '{self.name}', so it trains on all of them.")
-        return tracks
-
-
-@dataclass(frozen=True, eq=False)
-class Problem(ABC):
-    config: Any
-    facts: Mapping[str, Any]
-    """What `fit` learnt from the training tables, as JSON."""
-    encoder: SentenceEncoder | None = field(default=None, repr=False)
-    """A run's own. With it, `tracks` also gives what the baselines of an evaluation need."""
-
-    headline: ClassVar[str]
-    """The metric that picks the best checkpoint."""
-    inputs: ClassVar[tuple[str, ...]]
-    """The fields that the network reads."""
-    tables: ClassVar[Mapping[str, tuple[str, ...]]]
+    read_out: Callable[[Any, Scene, Mapping[str, Arrays], Thresholds], Result]
+    """Given the problem, a scene, and the outputs by the name of their sequence."""
+    tables: Mapping[str, tuple[str, ...]]
     """The columns of each table that a prediction writes."""
-    chooses_boxes: ClassVar[bool] = False
-
-    @classmethod
-    @abstractmethod
-    def fit(cls, config: Any, folder: DataFolder) -> Self:
-        """Refuses a folder that it cannot learn from."""
-
-    @property
-    def notice(self) -> str:
-        """What a user must know about the choices of `fit`."""
-        return ""
-
-    # Examples
-
-    @property
-    def fields(self) -> dict[str, Field]:
-        """Of one frame's example."""
-        return {
-            "image": Field(Kind.PICTURE, (*self.config.data.size, 3), "uint8"),
-            "text": Field(Kind.TEXT),
-            "frame": Field(Kind.PLAIN, (), "int32"),
-            "labelled": Field(Kind.PLAIN, (), "bool"),
-        }
-
-    @property
-    def projection(self) -> str:
-        """Of the media that it was trained on."""
-        return FLAT
-
-    def seen_as(self, projection: str) -> Self:
-        """The same model, for media of another projection."""
-        return self
-
-    @property
-    def wraps(self) -> bool:
-        """Whether the frames' left and right edges meet."""
-        return False
-
-    def texts(self, clip: Clip) -> set[str]:
-        return {clip.text}
-
-    @abstractmethod
-    def tracks(self, clip: Clip) -> Iterator[Track]:
-        """A clip's inputs with their labels; nothing for a clip without labels."""
-
-    def blank_batch(self, text_size: int, lanes: int, length: int) -> Arrays:
-        """Zeros for every input of the network: padding, until frames are filled in."""
-        batch = {name: np.zeros((lanes, length), bool) for name in ("reset_mask", "valid_mask")}
-        for name in self.inputs:
-            kind = self.fields[name]
-            shape = (text_size,) if kind.kind is Kind.TEXT else kind.shape
-            batch[name] = np.zeros((lanes, length, *shape), kind.dtype)
-        return batch
-
-    # Learning
-
-    def variable_shapes(self, text_size: int) -> Tree:
-        return variable_shapes(self.network(Mode()), self.blank_batch(text_size, 1, 1))
-
-    @abstractmethod
-    def network(self, mode: Mode) -> nn.Module:
-        """Called as `(batch, state, keys) -> (outputs, state)`. An empty state is all zeros."""
-
-    @abstractmethod
-    def loss(self, outputs: Arrays, batch: Arrays, stage: Stage) -> dict[str, Term]: ...
-
-    @property
-    def stages(self) -> tuple[Stage, ...]:
-        return (Stage(),)
-
-    def trains(self, parameter: tuple[str, ...], stage: Stage) -> bool:
-        return not is_frozen(parameter, self.config.model)
-
-    @abstractmethod
-    def scorer(self, folder: DataFolder, clips: list[Clip]) -> Scorer: ...
-
-    # Prediction
-
-    @abstractmethod
-    def postprocess(self, outputs: Arrays) -> Arrays:
-        """The part of the network's outputs that leaves the device."""
-
-    @abstractmethod
-    def observer(self, **sources: Any) -> Callable[..., Observation]:
-        """A function `(frame, text, **given)` for the frames of one video, in order."""
-
-    @abstractmethod
-    def observe(self, clip: Clip) -> Iterator[Observation]: ...
-
-    @abstractmethod
-    def read_out(self, seen: Any, outputs: Mapping[str, Arrays], thresholds: Thresholds) -> Result:
-        """`seen` is an observation of this problem's own; `outputs` are by track."""
-
-    @abstractmethod
-    def tabulate(self, results: Iterable[Any]) -> Iterator[tuple[str, dict[str, Any]]]:
-        """Rows of `tables`, each with its table's name."""
-
-    @abstractmethod
-    def draw(self, seen: Any, result: Any, /) -> np.ndarray:
-        """One frame of the overlay."""
-
-    def draw_summary(self, folder: Path) -> None:  # noqa: B027
-        """Adds pictures of the tables that a prediction has written in `folder`."""
-
-    @classmethod
-    @abstractmethod
-    def draw_labels(cls, clip: Clip, frames: Sequence[int] = ()) -> list[np.ndarray]:
-        """Those frames, or else a few, with their labels on; none if it has no such labels."""
+    tabulate: Callable[[Iterable[Any], float], Iterator[tuple[str, dict[str, Any]]]]
+    """From results and their frame rate to rows, each with its table's name."""
+    draw: Callable[[Scene, Any], np.ndarray]
+    """One frame of the overlay."""
+    draw_labels: Callable[[Clip, Sequence[int]], list[np.ndarray]]
+    """Those frames, or else a few, with their labels on; none if the clip has no such labels."""
+    draw_summary: Callable[[Path], None] = lambda folder: None
+    """Adds pictures of the tables that a prediction has written in a folder."""
 
 
 def fit_clip_length(config: Config, longest: int) -> Config:

@@ -3,12 +3,12 @@
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-import numpy as np
 from einops import rearrange
 from jaxtyping import Array, Float
 
 from tdattn_jax.layers.convolution import upsample
 from tdattn_jax.layers.mode import Mode
+from tdattn_jax.layers.positions import resize_positions
 
 _WIDTH, _HEADS, _LAYERS, _PATCH, _TRAINED_GRID = 384, 6, 12, 14, 37
 
@@ -62,7 +62,7 @@ class DinoV2(nn.Module):
             "embeddings.position_embeddings", zeros, (1, _TRAINED_GRID**2 + 1, _WIDTH)
         )
         grid = places[0, 1:].reshape(_TRAINED_GRID, _TRAINED_GRID, _WIDTH)
-        x += jnp.einsum("ha,abd,wb->hwd", _bicubic(rows), grid, _bicubic(columns))
+        x += resize_positions(grid, rows, columns)
         x = jnp.concatenate([(token + places[:, :1]).repeat(n, 0), x.reshape(n, -1, _WIDTH)], 1)
         states = []
         for index in range(_LAYERS):
@@ -70,13 +70,3 @@ class DinoV2(nn.Module):
         norm = nn.LayerNorm(dtype=self.mode.dtype, name="layernorm")
         early, late = (norm(y[:, 1:]).reshape(n, rows, columns, -1) for y in (states[3], x))
         return early, late
-
-
-def _bicubic(cells: int) -> Float[np.ndarray, "cells 37"]:
-    """PyTorch's interpolation as a matrix. JAX's cubic has another sharpness."""
-    at = (np.arange(cells)[:, None] + 0.5) * _TRAINED_GRID / cells - 0.5
-    taps = np.floor(at) + np.arange(-1, 3)
-    d = abs(at - taps)
-    weights = np.where(d <= 1, 1.25 * d**3 - 2.25 * d**2 + 1, -0.75 * (d - 1) * (d - 2) ** 2)
-    sources = np.eye(_TRAINED_GRID)[taps.astype(int).clip(0, _TRAINED_GRID - 1)]
-    return np.einsum("ct,cts->cs", weights, sources).astype(np.float32)

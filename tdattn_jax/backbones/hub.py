@@ -15,7 +15,10 @@ from tdattn_jax.system.errors import UserError
 from tdattn_jax.system.logs import logger
 
 WEIGHTS = "model.safetensors"
-_FILES = [WEIGHTS, "config.json", "tokenizer.json", "tokenizer_config.json", "vocab.txt"]
+_FILES = [
+    WEIGHTS, "config.json", "tokenizer.json", "tokenizer_config.json", "vocab.txt", "vocab.json",
+    "merges.txt",
+]  # fmt: skip
 _TORCH_NAMES = {
     "kernel": "weight", "scale": "weight", "embedding": "weight", "bias": "bias",
     "mean": "running_mean", "var": "running_var",
@@ -80,7 +83,7 @@ def from_torch(
                 f"The tensor {name} has shape {tensor.shape}, not {wanted.shape}. "
                 "Name a model of the right kind."
             )
-        filled[path] = jax.device_put(tensor.astype(np.float32, copy=False)).block_until_ready()
+        filled[path] = jax.device_put(tensor.astype(wanted.dtype, copy=False)).block_until_ready()
     for name in unused:
         if not re.search(dropped, name):
             raise UserError(f"The tensor {name} has no place here. Name a model of the right kind.")

@@ -19,9 +19,10 @@ DeviceCount = Annotated[int | None, Option(min=1, help="Use only this many devic
 TextEncoder = Annotated[
     str | None, Option(metavar="FOLDER", help="A local copy of the run's text encoder.")
 ]
-Detector = Annotated[str | None, Option(metavar="FOLDER", help="A local copy of DETR.")]
+Detector = Annotated[str | None, Option(metavar="FOLDER", help="A local copy of OWL-ViT.")]
 PoseModel = Annotated[
-    str | None, Option(metavar="FOLDER|FILE.task", help="A local copy of BlazePose.")
+    str | None,
+    Option(metavar="FOLDER|FILE", help="A local copy of the body, hand and face models."),
 ]
 BackboneWeights = Annotated[
     str | None, Option(metavar="FOLDER", help="A local copy of the trunk of 'saliency'.")

@@ -24,6 +24,12 @@ def predict(
         str | None, Option(metavar=_SOURCE, help="Candidates. [default: auto]")
     ] = None,
     poses: Annotated[str | None, Option(metavar=_SOURCE, help="Joints. [default: auto]")] = None,
+    people: Annotated[
+        Path | None, Option(metavar="FILE", help="A table of the people whose attention is wanted.")
+    ] = None,
+    objects: Annotated[
+        str | None, Option(metavar="NAMES", help='Things to look for, as in "kettle, blue mug".')
+    ] = None,
     min_score: Annotated[
         float | None, Option(min=0, max=1, help="Of candidates. [default: data.min_score]")
     ] = None,
@@ -35,6 +41,9 @@ def predict(
     ] = None,
     maps: Annotated[bool, Option("--maps", help="Write each map as a 16-bit PNG.")] = False,
     overlay: Annotated[bool, Option(help="Draw the result over the media.")] = True,
+    settings: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a perception key.")
+    ] = None,
     text_encoder: options.TextEncoder = None,
     detector: options.Detector = None,
     pose_model: options.PoseModel = None,
@@ -45,6 +54,7 @@ def predict(
         raise UserError("Name what to predict on: either MEDIA files or --data.")
     if data and (fps or projection):
         raise UserError("With --data, fps and projection are columns of clips.csv. Set them there.")
+    from tdattn_jax.configs.loading import parse_setting
     from tdattn_jax.inference.model import Model
     from tdattn_jax.inference.sources import media_clips, with_sources
     from tdattn_jax.runs.run import Run, open_runs
@@ -62,12 +72,16 @@ def predict(
         opened = Run.open(run, **local)
         shared = "", fps or opened.config.data.fps, projection or opened.problem.projection
         groups = [(opened, [clip for item in media or () for clip in media_clips(item, *shared)])]
-    groups[0][0].note_unused(boxes=boxes, poses=poses, min_score=min_score)
+    sources = {"boxes": boxes, "poses": poses, "people": people}
+    changes = dict(map(parse_setting, settings or ()))
+    if objects is not None and groups[0][0].problem.needs.perception:
+        changes["perception.objects"] = objects
+    groups[0][0].note_unused(**sources, objects=objects, min_score=min_score)
     jobs, faults = [], Faults()
     for opened, clips in groups:
         clips = clips if text is None else [replace(clip, text=text) for clip in clips]
-        model = Model.of(opened)
-        jobs += [(model, clip) for clip in with_sources(clips, faults, boxes=boxes, poses=poses)]
+        model = Model.of(opened.with_settings(changes))
+        jobs += [(model, clip) for clip in with_sources(clips, faults, **sources)]
     if notice := opened.notice([clip for _, clip in jobs]):
         logger.info(f"note: {notice}")
     for written in workflow.predict(jobs, out, maps, overlay, faults):

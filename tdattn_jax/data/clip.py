@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -14,6 +14,9 @@ from tdattn_jax.media.frames import Frame, MediaInfo, read_frames, sample
 from tdattn_jax.media.live import Live
 
 SPLITS = ("train", "val", "test")
+AUTO, NONE = "auto", "none"
+Source: TypeAlias = pd.DataFrame | str
+"""A table's rows, `auto` for an estimate, or `none`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +41,8 @@ class Clip:
     """The camera or stream that stands in for `media`."""
     candidates: "Clip | None" = None
     """The same clip with the boxes to choose among, where they are not its own."""
+    sources: Mapping[str, Source] = field(default_factory=dict)
+    """The `boxes`, `poses` or `people` that the user chose instead of its own."""
 
     @property
     def is_picture(self) -> bool:

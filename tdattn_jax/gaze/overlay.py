@@ -8,20 +8,20 @@ from tdattn_jax.configs.gaze import GazeData
 from tdattn_jax.core.statistics import spread
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.gaze_tables import ALL, CORRECT, INCORRECT
-from tdattn_jax.gaze.metrics import comparison_shape
 from tdattn_jax.gaze.observed import observed
 from tdattn_jax.gaze.results import GazeResult
+from tdattn_jax.gaze.scoring import comparison_shape
 from tdattn_jax.media.drawing import WHITE, Canvas, mosaic
 from tdattn_jax.media.frames import pick_frames
-from tdattn_jax.problem import Observation
+from tdattn_jax.scene.scene import Scene
 
 COLOURS = {CORRECT: (20, 110, 255), INCORRECT: (255, 90, 0), ALL: WHITE}
 
 
-def draw_result(seen: Observation, result: GazeResult) -> np.ndarray:
+def draw_result(scene: Scene, result: GazeResult) -> np.ndarray:
     """The three maps and the groups' difference, two by two; or everyone's map alone."""
     split = CORRECT in result.maps
-    frame = Canvas(seen.frame.rgb, (640, 640 if split else 1280)).pixels
+    frame = Canvas(scene.frame.rgb, (640, 640 if split else 1280)).pixels
     panels = {name: Canvas(frame) for name in result.maps}
     for name, values in result.pictures.items():
         panels[name].heat(values)
@@ -34,7 +34,7 @@ def draw_result(seen: Observation, result: GazeResult) -> np.ndarray:
         both.heat(-gap, COLOURS[INCORRECT])
     for name, canvas in panels.items():
         canvas.caption(name, bottom=True)
-    next(iter(panels.values())).caption(seen.text)
+    next(iter(panels.values())).caption(scene.text)
     return mosaic([canvas.pixels for canvas in panels.values()], 2)
 
 

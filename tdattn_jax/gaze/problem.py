@@ -1,7 +1,7 @@
-"""The `gaze` problem, as the pipeline, the trainer and the predictor see it."""
+"""The model of viewers' gaze: its inputs, targets, network and loss."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -15,39 +15,23 @@ from tdattn_jax.core.types import Arrays, Field, Kind
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.gaze_tables import ALL, GROUPS
-from tdattn_jax.gaze import overlay, results
 from tdattn_jax.gaze.loss import loss_terms
-from tdattn_jax.gaze.metrics import GazeScorer, mean_map
+from tdattn_jax.gaze.mean_map import mean_map
 from tdattn_jax.gaze.network import GazeNetwork
-from tdattn_jax.gaze.observed import Observed, Target, moments, observed
-from tdattn_jax.geometry.boxes import peak_of
+from tdattn_jax.gaze.observed import Observed, Target, observed
 from tdattn_jax.geometry.sphere import EQUIRECTANGULAR, cell_areas
 from tdattn_jax.layers.convolution import upsample
 from tdattn_jax.layers.mode import Mode
-from tdattn_jax.media.frames import Frame
-from tdattn_jax.media.pictures import resize
-from tdattn_jax.problem import Observation, Problem, Stage, Thresholds, Track, fit_clip_length
+from tdattn_jax.perception.pipeline import scenes
+from tdattn_jax.problem import Examples, Problem, Stage, fit_clip_length
+from tdattn_jax.scene.scene import Needs, Scene
 from tdattn_jax.system.errors import UserError
 
-_TRACK = "viewers"
+VIEWERS = "viewers"
+"""The name of a clip's one sequence."""
 _SPHERE_SIZE = (192, 384)
 _FILM_GAIN = 0.2
 """About a hundred questions that each belong to one stimulus. With fewer, FiLM costs accuracy."""
-
-
-class GazeObserver:
-    """Give it one video's frames in order. Time counts from when the question was put."""
-
-    def __init__(self, size: tuple[int, int]) -> None:
-        self._size = size
-        self._asked: tuple[str, float] | None = None
-
-    def __call__(self, frame: Frame, text: str, boxes: Any = None, pose: Any = None) -> Observation:
-        """Gaze has no use for `boxes` or `pose`."""
-        if self._asked is None or self._asked[0] != text:
-            self._asked = text, frame.time_s
-        image, time_s = resize(frame.rgb, *self._size), frame.time_s - self._asked[1]
-        return Observation(frame, text, {_TRACK: {"image": image, "text": text, "time_s": time_s}})
 
 
 class GazeProblem(Problem):
@@ -56,7 +40,6 @@ class GazeProblem(Problem):
     config: GazeConfig
     headline = "all/cc"
     inputs = ("image", "text", "time_s")
-    tables = results.TABLES
 
     @classmethod
     def fit(cls, config: GazeConfig, folder: DataFolder) -> Self:
@@ -67,7 +50,7 @@ class GazeProblem(Problem):
                 "Add one; for attended boxes, train the preset 'objects' instead."
             )
         projection, changes = clips[0].projection, dict[str, Any]()
-        _require_projection(folder.clips, projection, f"'{clips[0].name}'")
+        require_projection(folder.clips, projection, f"'{clips[0].name}'")
         if projection == EQUIRECTANGULAR and "size" not in config.data.model_fields_set:
             changes["data.size"] = _SPHERE_SIZE
         if "mirror" not in config.augment.model_fields_set:  # No words, so none says left or right.
@@ -115,6 +98,12 @@ class GazeProblem(Problem):
         return self.projection == EQUIRECTANGULAR and self.config.model.wrap
 
     @property
+    def needs(self) -> Needs:
+        data = self.config.data
+        times_s = tuple(index * data.slice_ms / 1000 for index in range(data.slices))
+        return Needs(data.size, data.fps, times_s)
+
+    @property
     def fields(self) -> dict[str, Field]:
         stride, count = 16 if self.config.model.decoder == "linear" else 4, len(self.facts["maps"])
         shape = (*(side // stride for side in self.config.data.size), count)
@@ -125,20 +114,21 @@ class GazeProblem(Problem):
             "people": Field(Kind.PLAIN, (count,)),
         }
 
-    def tracks(self, clip: Clip) -> Iterator[Track]:
-        if gaze := observed(clip, self.config.data):
-            yield self._track(clip, gaze)
+    def encode(self, scene: Scene) -> dict[str, Arrays]:
+        return {VIEWERS: {"image": scene.image, "text": scene.text, "time_s": scene.text_age_s}}
 
-    def _track(self, clip: Clip, gaze: Observed) -> Track:
+    def sequences(self, clip: Clip) -> Iterator[Examples]:
+        if gaze := observed(clip, self.config.data):
+            yield (self._example(scene, gaze) for scene in scenes(clip, self.needs))
+
+    def _example(self, scene: Scene, gaze: Observed) -> Arrays:
         height, width, _ = self.fields["density"].shape
         nobody = Target(np.zeros((height, width)), np.zeros((height, width)), 0)
-        for seen in self.observe(clip):
-            found = gaze.at(seen.frame.index, seen.frame.time_s, (height, width))
-            columns = zip(*(found.get(name, nobody) for name in self.facts["maps"]), strict=True)
-            stacked = {n: np.stack(c, -1) for n, c in zip(Target._fields, columns, strict=True)}
-            yield (
-                seen.inputs[_TRACK] | stacked | {"frame": seen.frame.index, "labelled": bool(found)}
-            )
+        found = gaze.at(scene.frame.index, scene.frame.time_s, (height, width))
+        columns = zip(*(found.get(name, nobody) for name in self.facts["maps"]), strict=True)
+        targets = {n: np.stack(c, -1) for n, c in zip(Target._fields, columns, strict=True)}
+        labelled = {"frame": scene.frame.index, "labelled": bool(found)}
+        return self.encode(scene)[VIEWERS] | targets | labelled
 
     def network(self, mode: Mode) -> GazeNetwork:
         groups = max(1, len(self.facts["maps"]) - 1)
@@ -170,12 +160,6 @@ class GazeProblem(Problem):
         area = cell_areas(maps.shape[-2], maps.shape[-1], self.wraps)
         return loss_terms(maps, batch, area, self.config.loss, trained)
 
-    def scorer(self, folder: DataFolder, clips: list[Clip]) -> GazeScorer:
-        _require_projection(clips, self.projection, "the run")
-        mean = np.array(self.facts["mean_map"], np.float32)
-        alike = [clip for clip in folder.clips if clip.projection == self.projection]
-        return GazeScorer(self.config.data, mean, alike, baselines=self.encoder is not None)
-
     def postprocess(self, outputs: Arrays) -> Arrays:
         maps = rearrange(outputs["maps"], "b t g h w -> (b t) h w g")
         while 4 * maps.shape[1] < self.config.data.size[0]:
@@ -183,24 +167,6 @@ class GazeProblem(Problem):
         maps = maps.clip(1e-20) / maps.clip(1e-20).sum((1, 2), keepdims=True)
         maps = rearrange(maps, "(b t) h w g -> g b t h w", b=len(outputs["maps"]))
         return dict(zip(self.facts["maps"], maps, strict=True)) | {"recall": outputs["recall"]}
-
-    def observer(self, **sources: Any) -> GazeObserver:
-        return GazeObserver(self.config.data.size)
-
-    def observe(self, clip: Clip) -> Iterator[Observation]:
-        observer = self.observer()
-        return (observer(frame, clip.text) for frame in moments(clip, self.config.data))
-
-    def read_out(
-        self, seen: Observation, outputs: Mapping[str, Arrays], thresholds: Thresholds
-    ) -> results.GazeResult:
-        frame, maps = seen.frame, {name: outputs[_TRACK][name] for name in self.facts["maps"]}
-        peaks = {name: tuple((peak_of(m) * frame.scale[:2]).tolist()) for name, m in maps.items()}
-        return results.GazeResult(frame.index, frame.time_s, peaks, maps, outputs[_TRACK]["recall"])
-
-    tabulate = staticmethod(results.tabulate)
-    draw = staticmethod(overlay.draw_result)
-    draw_labels = staticmethod(overlay.draw_labels)
 
 
 def _question_gain(clips: Sequence[Clip]) -> float:
@@ -216,7 +182,7 @@ def _tells_answers(clip: Clip) -> bool:
     return bool((clip.tables["maps"]["group"] != ALL).any())
 
 
-def _require_projection(clips: Sequence[Clip], projection: str, model: str) -> None:
+def require_projection(clips: Sequence[Clip], projection: str, model: str) -> None:
     for clip in clips:
         if clip.projection != projection:
             raise UserError(

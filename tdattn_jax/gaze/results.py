@@ -1,20 +1,21 @@
-"""What the model says about a frame, and the table that holds it."""
+"""What the model says about a frame."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from jaxtyping import Float
 
-TABLES = {"attention": ("frame", "time_s", "map", "peak_x", "peak_y")}
+from tdattn_jax.geometry.boxes import Point
+
+COLUMNS = ("frame", "time_s", "map", "peak_x", "peak_y")
 
 
 @dataclass(frozen=True)
 class GazeResult:
     frame: int
     time_s: float
-    peaks: dict[str, tuple[float, ...]]
+    peaks: dict[str, Point]
     """Each map's highest point, in the frame's pixels."""
     maps: dict[str, Float[np.ndarray, "h w"]] = field(repr=False)
     """`correct`, `incorrect` and `all`: densities that sum to 1, over the whole frame."""
@@ -25,9 +26,13 @@ class GazeResult:
     def pictures(self) -> dict[str, np.ndarray]:
         return {name: values / values.max() for name, values in self.maps.items()}
 
+    def rows(self) -> list[dict[str, Any]]:
+        """Its rows of `attention.csv`: one for each map."""
+        return [
+            dict(zip(COLUMNS, (self.frame, self.time_s, name, *peak), strict=True))
+            for name, peak in self.peaks.items()
+        ]
 
-def tabulate(results: Iterable[GazeResult]) -> Iterator[tuple[str, dict[str, Any]]]:
-    for result in results:
-        for name, (x, y) in result.peaks.items():
-            row = {"frame": result.frame, "time_s": result.time_s, "map": name}
-            yield "attention", row | {"peak_x": x, "peak_y": y}
+    def to_dict(self) -> dict[str, Any]:
+        """All but the maps and the recall, as values that JSON can hold."""
+        return {"frame": self.frame, "time_s": self.time_s, "peaks": dict(self.peaks)}

@@ -6,6 +6,8 @@ import numpy as np
 from jaxtyping import Bool, Float
 
 AnyArray: TypeAlias = Any
+Box: TypeAlias = tuple[float, float, float, float]
+Point: TypeAlias = tuple[float, float]
 
 
 def area(boxes: Float[AnyArray, "*n 4"]) -> Float[AnyArray, "*n"]:
@@ -21,7 +23,7 @@ def iou(
 ) -> Float[AnyArray, "*frames n m"]:
     """Intersection over union of every pair; 0 where either box is empty."""
     a, b = first[..., :, None, :], second[..., None, :, :]
-    shared = (a[..., 2:].clip(max=b[..., 2:]) - a[..., :2].clip(min=b[..., :2])).clip(0).prod(-1)
+    shared = _intersection(a, b)
     return shared / (area(a) + area(b) - shared).clip(1e-12)
 
 
@@ -62,3 +64,55 @@ def ray_meets(
 def peak_of(values: Float[np.ndarray, "h w"]) -> Float[np.ndarray, "2"]:
     """The centre of a map's highest cell, in the unit square."""
     return ((np.array(np.unravel_index(values.argmax(), values.shape)) + 0.5) / values.shape)[::-1]
+
+
+def as_box(corners: AnyArray) -> Box:
+    x1, y1, x2, y2 = map(float, corners)
+    return x1, y1, x2, y2
+
+
+def as_point(position: AnyArray) -> Point:
+    x, y = map(float, position)
+    return x, y
+
+
+def around(points: Float[np.ndarray, "n 2"]) -> Float[np.ndarray, "4"]:
+    return np.concatenate([points.min(0), points.max(0)])
+
+
+def side(boxes: Float[np.ndarray, "*n 4"]) -> Float[np.ndarray, "*n"]:
+    """Of the square with the same area."""
+    return np.sqrt(area(boxes))
+
+
+def scaled(boxes: Float[np.ndarray, "*n 4"], factor: float) -> Float[np.ndarray, "*n 4"]:
+    """About their centres."""
+    return factor * boxes - (factor - 1) * np.tile(centre(boxes), 2)
+
+
+def share_inside(
+    first: Float[np.ndarray, "n 4"], second: Float[np.ndarray, "m 4"]
+) -> Float[np.ndarray, "n m"]:
+    """How much of each box of `first` lies in each box of `second`."""
+    return _intersection(first[:, None], second[None]) / area(first)[:, None].clip(1e-12)
+
+
+def distance(
+    points: Float[np.ndarray, "n 2"], boxes: Float[np.ndarray, "m 4"]
+) -> Float[np.ndarray, "n m"]:
+    """From each point to each box; 0 inside it."""
+    nearest = points[:, None].clip(boxes[:, :2], boxes[:, 2:])
+    return np.linalg.norm(nearest - points[:, None], axis=-1)
+
+
+def suppress(boxes: Float[np.ndarray, "n 4"], most_iou: float) -> list[int]:
+    """Non-maximum suppression: the indices of the boxes that overlap no earlier kept one."""
+    overlaps, kept = iou(boxes, boxes), list[int]()
+    for index in range(len(boxes)):
+        if (overlaps[index, kept] < most_iou).all():
+            kept.append(index)
+    return kept
+
+
+def _intersection(a: AnyArray, b: AnyArray) -> AnyArray:
+    return (a[..., 2:].clip(max=b[..., 2:]) - a[..., :2].clip(min=b[..., :2])).clip(0).prod(-1)

@@ -13,17 +13,18 @@ import numpy as np
 
 from tdattn_jax.core.types import Arrays
 from tdattn_jax.inference.model import Model
+from tdattn_jax.inference.runner import Runner
 from tdattn_jax.layers.mode import Mode
 from tdattn_jax.system.errors import UserError
 from tdattn_jax.system.files import atomic_file, refuse_to_overwrite
 
 
-def export(model: Model, path: Path, texts: Sequence[str] = ()) -> None:
+def export(model: Model[Any], path: Path, texts: Sequence[str] = ()) -> None:
     """Inputs and outputs are one frame's, without batch axes. The file's metadata holds, as JSON,
     the vectors of `texts`, the thresholds, the run's facts and how often to clear the state.
     """
     refuse_to_overwrite(path)
-    if not model.variables:
+    if model.run.is_heuristic:
         raise UserError("'rules' is a heuristic and has no network to export. Name a trained run.")
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     try:
@@ -36,10 +37,11 @@ def export(model: Model, path: Path, texts: Sequence[str] = ()) -> None:
             "as in pip install '.[export]'."
         ) from None
     logging.getLogger("jax2onnx").setLevel(logging.ERROR)
-    problem, blank = model.problem, model.runner.blank(1, 1)
+    problem, runner = model.problem, Runner(model.problem, model.run.sentences)
+    blank = runner.blank(1, 1)
     network = problem.network(Mode(wrap=problem.wraps, portable=True))
     variables = jax.device_get(model.variables)
-    leaves, structure = jax.tree.flatten(model.runner.empty_state(variables, 1))
+    leaves, structure = jax.tree.flatten(runner.empty_state(variables, 1))
     inputs = {name: blank[name][0, 0] for name in problem.inputs}
     inputs |= {f"state_{n}": leaf[0] for n, leaf in enumerate(leaves)}
 

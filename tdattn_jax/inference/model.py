@@ -1,58 +1,57 @@
-"""A trained model, on files and on live frames."""
+"""A run, ready to predict on files and on live frames."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import functools
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Generic, Literal, TypeVar, cast
 
 import jax
 
-from tdattn_jax.core.types import Arrays, Tree
-from tdattn_jax.data.clip import Clip
+from tdattn_jax.core.types import Tree
+from tdattn_jax.data.clip import AUTO, NONE, Clip
 from tdattn_jax.geometry.sphere import PROJECTIONS
+from tdattn_jax.inference.network_predictor import NetworkPredictor
 from tdattn_jax.inference.runner import Runner
-from tdattn_jax.inference.sources import AUTO, media_clips, with_sources
+from tdattn_jax.inference.sources import media_clips, with_sources
 from tdattn_jax.inference.stream import Stream
-from tdattn_jax.problem import Observation, Problem, Thresholds
+from tdattn_jax.objects.rules import Rules
+from tdattn_jax.perception.pipeline import scenes
+from tdattn_jax.perception.sources import Given
+from tdattn_jax.problem import Output, Problem, Thresholds
 from tdattn_jax.runs.run import Run
+from tdattn_jax.scene.predictor import Predictor, State
+from tdattn_jax.scene.scene import Scene
 from tdattn_jax.system.errors import Faults, UserError, suggestion
 from tdattn_jax.system.logs import logger
 from tdattn_jax.system.threads import prefetch
 
+R = TypeVar("R")
+"""`ObjectResult` or `GazeResult`, by the run's problem."""
 _CHUNK = 8
-_PATIENCE = 50
-"""A person who is out of sight for this many frames starts again with an empty memory."""
 
 
 @dataclass(frozen=True)
-class TrackState:
-    frames: int = 0
-    absent: int = 0
-    memory: Tree = None
-
-
-State = Mapping[str, TrackState]
-"""By track. Never changed in place, so it can be kept and returned to."""
-
-
-@dataclass(frozen=True)
-class Model:
+class Model(Generic[R]):
     run: Run
-    runner: Runner
-    variables: Tree
+    variables: Tree = field(repr=False)
     thresholds: Thresholds
     step: int
     """Of its checkpoint."""
-    _others: dict[str, "Model"] = field(default_factory=dict)
+    _predictors: dict[str, Predictor] = field(default_factory=dict, repr=False)
 
-    @classmethod
-    def of(cls, run: Run) -> "Model":
-        best, runner = run.best(), Runner(run.problem, run.sentences)
-        return cls(run, runner, jax.device_put(best.variables), best.thresholds, best.step)
+    @staticmethod
+    def of(run: Run) -> "Model[Any]":
+        best = run.best()
+        return Model(run, jax.device_put(best.variables), best.thresholds, best.step)
+
+    @functools.cached_property
+    def problem(self) -> Problem:
+        return self.run.problem
 
     @property
-    def problem(self) -> Problem:
-        return self.runner.problem
+    def output(self) -> Output:
+        return self.run.parts.output
 
     def predict(
         self,
@@ -61,23 +60,34 @@ class Model:
         *,
         boxes: str | Path | None = AUTO,
         poses: str | Path | None = AUTO,
+        people: str | Path | None = None,
+        objects: str | Sequence[str] | None = None,
         fps: float | None = None,
         projection: str | None = None,
-    ) -> Iterator[Any]:
+    ) -> Iterator[R]:
         """A result for each frame that the model runs on, computed as they are asked for.
 
-        `boxes` and `poses` are files, "auto" or "none". `fps` is the rate of a folder of frames.
+        Args:
+            media: A video, a picture, a folder of frames, a camera's index or a stream's address.
+            text: The task or the question.
+            boxes: The candidates: a file, "auto" or "none".
+            poses: The joints, likewise.
+            people: A table of the people whose attention is wanted.
+            objects: Names of things to look for.
+            fps: The rate of a folder of frames.
+            projection: "flat" or "equirectangular".
         """
         rate = fps or self.run.config.data.fps
         source = media if isinstance(media, Path) else str(media)
         clips = media_clips(source, text, rate, projection or self.problem.projection)
         if len(clips) > 1:
             raise UserError(f"{media} holds several media, not one video's frames. Name one.")
-        clips = with_sources(clips, unreadable := Faults(), boxes=boxes, poses=poses)
+        unreadable = Faults()
+        clips = with_sources(clips, unreadable, boxes=boxes, poses=poses, people=people)
         unreadable.raise_any()
         if self.run.card.data.synthetic and (notice := self.run.notice(clips)):
-            logger.info(f"note: {notice}")
-        return (result for _, result in self.watch(clips[0]))
+            logger.warning(notice)
+        return (result for _, result in self._looking_for(objects).watch(clips[0]))
 
     def stream(
         self,
@@ -85,65 +95,56 @@ class Model:
         *,
         boxes: Literal["auto", "none"] = "auto",
         poses: Literal["auto", "none"] = "auto",
+        objects: str | Sequence[str] | None = None,
         wait: bool = False,
         projection: str | None = None,
-    ) -> Stream:
+    ) -> Stream[R]:
         """Objects are detected in the background, unless each key frame is to `wait` for them."""
-        model = self._seen_as(projection or self.problem.projection)
-        return Stream(
-            model, text, detect=boxes == AUTO, estimate=poses == AUTO, background=not wait
+        predictor = self._looking_for(objects).predictor(projection or self.problem.projection)
+        absent = Given(() if boxes == NONE else None, {} if poses == NONE else None)
+        return Stream(predictor, text, absent, wait)
+
+    def watch(self, clip: Clip) -> Iterator[tuple[Scene, R]]:
+        """Each scene with its result. If the media breaks off, the frames before it come first."""
+        predictor, length = (
+            self.predictor(clip.projection),
+            1 if clip.is_picture or clip.live else _CHUNK,
         )
+        seen = prefetch(scenes(clip, predictor.needs), 2 * length)
+        self.run.sentences(clip.text)  # While the detector loads.
+        state: State = {}
+        for chunk in _chunks(seen, length):
+            results, state = predictor(chunk, state, length)
+            yield from zip(chunk, cast(list[R], results), strict=True)
 
-    def watch(self, clip: Clip) -> Iterator[tuple[Observation, Any]]:
-        """Each frame with its result. If the media breaks off, the frames before it come first."""
-        model, state = self._seen_as(clip.projection), dict[str, TrackState]()
-        length = 1 if clip.is_picture or clip.live else _CHUNK
-        observations = prefetch(model.problem.observe(clip), 2 * length)
-        model.run.sentences(clip.text)  # While the detector loads.
-        for chunk in _chunks(observations, length):
-            results, state = model.advance(chunk, state, length)
-            yield from zip(chunk, results, strict=True)
-
-    def _seen_as(self, projection: str) -> "Model":
+    def predictor(self, projection: str) -> Predictor:
         if projection not in PROJECTIONS:
             raise UserError(
                 f"'{projection}' is not a projection. {suggestion(projection, PROJECTIONS)}"
             )
-        if projection == self.problem.projection:
+        if projection not in self._predictors:
+            self._predictors[projection] = self._new_predictor(self.problem.seen_as(projection))
+        return self._predictors[projection]
+
+    def _new_predictor(self, problem: Problem) -> Predictor:
+        if self.run.is_heuristic:
+            return Rules(problem.needs, self.run.sentences.encoder)
+        runner = Runner(problem, self.run.sentences)
+        return NetworkPredictor(runner, self.variables, self.thresholds, self.output)
+
+    def _looking_for(self, objects: str | Sequence[str] | None) -> "Model[R]":
+        if objects is None:
             return self
-        if projection not in self._others:
-            runner = Runner(self.problem.seen_as(projection), self.run.sentences)
-            self._others[projection] = replace(self, runner=runner)
-        return self._others[projection]
-
-    def advance(
-        self, chunk: Sequence[Observation], state: State, length: int
-    ) -> tuple[list[Any], dict[str, TrackState]]:
-        """The results for up to `length` frames, and the state after them."""
-        outputs: list[dict[str, Arrays]] = [{} for _ in chunk]
-        following = {
-            name: TrackState(track.frames, track.absent + len(chunk), track.memory)
-            for name, track in state.items()
-            if track.absent < _PATIENCE
-        }
-        for name in dict.fromkeys(name for seen in chunk for name in seen.inputs):
-            track = state.get(name, TrackState())
-            times = [time for time, seen in enumerate(chunk) if name in seen.inputs]
-            lane = list(enumerate((chunk[time].inputs[name] for time in times), track.frames))
-            (answers,), memory = self.runner(self.variables, [lane], length, track.memory)
-            following[name] = TrackState(track.frames + len(lane), 0, memory)
-            for time, answer in zip(times, answers, strict=True):
-                outputs[time][name] = answer
-        read_out = self.problem.read_out
-        pairs = zip(chunk, outputs, strict=True)
-        return [read_out(seen, answers, self.thresholds) for seen, answers in pairs], following
+        return replace(
+            self, run=self.run.with_settings({"perception.objects": objects}), _predictors={}
+        )
 
 
-def _chunks(observations: Iterable[Observation], length: int) -> Iterator[list[Observation]]:
-    chunk: list[Observation] = []
+def _chunks(seen: Iterable[Scene], length: int) -> Iterator[list[Scene]]:
+    chunk: list[Scene] = []
     try:
-        for seen in observations:
-            chunk.append(seen)
+        for scene in seen:
+            chunk.append(scene)
             if len(chunk) == length:
                 yield chunk
                 chunk = []

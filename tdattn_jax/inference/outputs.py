@@ -19,20 +19,20 @@ from tdattn_jax.system.terminal import with_progress
 from tdattn_jax.system.threads import prefetch
 
 
-def write_predictions(model: Model, clip: Clip, out: Path, maps: bool, overlay: bool) -> Path:
+def write_predictions(model: Model[Any], clip: Clip, out: Path, maps: bool, overlay: bool) -> Path:
     """If the media breaks off midway, the frames before it are written, and the error raised."""
-    problem, path = model.problem, out / safe_name(clip.name)
+    output, fps, path = model.output, model.run.config.data.fps, out / safe_name(clip.name)
     broken: list[UserError] = []
 
     def results() -> Iterator[Any]:
         count = 0
         try:
-            for seen, result in with_progress(prefetch(model.watch(clip), 8), clip.name):
+            for scene, result in with_progress(prefetch(model.watch(clip), 8), clip.name):
                 for name, values in result.pictures.items() if maps else ():
                     levels = np.rint(values * 65535).astype(np.uint16)
                     write_picture(folder / "maps" / name / f"{result.frame:06d}.png", levels)
                 if overlay:
-                    film.add(problem.draw(seen, result), seen.frame.time_s)
+                    film.add(output.draw(scene, result), scene.frame.time_s)
                 count += 1
                 yield result
         except UserError as error:
@@ -41,16 +41,16 @@ def write_predictions(model: Model, clip: Clip, out: Path, maps: bool, overlay: 
             broken.append(error)
 
     with results_folder(path) as folder, ExitStack() as files:
-        film = files.enter_context(closing(_Overlay(folder, problem.config.data.fps)))
+        film = files.enter_context(closing(_Overlay(folder, fps)))
         writers = {
             name: files.enter_context(table_writer(folder / f"{name}.csv", header))
-            for name, header in problem.tables.items()
+            for name, header in output.tables.items()
         }
-        for table, row in problem.tabulate(results()):
+        for table, row in output.tabulate(results(), fps):
             writers[table](row)
         files.close()
         if overlay and not clip.is_picture:
-            problem.draw_summary(folder)
+            output.draw_summary(folder)
     if broken:
         raise UserError(f"{broken[0]} The results up to there are in {path}.")
     return path

@@ -17,7 +17,7 @@ from tdattn_jax.problem import Problem
 from tdattn_jax.system.errors import UserError
 
 Placed = tuple[int, Arrays]
-"""A frame's place in its track, from 0, and its inputs."""
+"""A frame's place in its sequence, from 0, and its inputs."""
 
 
 def mode_for(problem: Problem, training: bool = False, axis: str | None = None) -> Mode:
@@ -42,7 +42,7 @@ def _forward(problem: Problem, variables: Tree, batch: Arrays, state: Tree) -> t
 
 
 class Runner:
-    """`spread` takes a function of (variables, batch, state), the last two divided by lane."""
+    """`spread` takes a function of (variables, batch, state), the last two divided by sequence."""
 
     def __init__(
         self, problem: Problem, sentences: Sentences, spread: Callable[..., Any] | None = None
@@ -53,39 +53,45 @@ class Runner:
         self._state_shapes: Tree = None
 
     def __call__(
-        self, variables: Tree, lanes: Sequence[Sequence[Placed]], length: int, state: Tree = None
+        self,
+        variables: Tree,
+        sequences: Sequence[Sequence[Placed]],
+        length: int,
+        state: Tree = None,
     ) -> tuple[list[list[Arrays]], Tree]:
-        """Each lane's outputs, and the state after them. A lane has at most `length` frames."""
+        """Each sequence's outputs, and the state after them. Each has at most `length` frames."""
         period = self.problem.config.clear_state_every
-        batch = self.blank(len(lanes), length)
-        for lane, frames in enumerate(lanes):
+        batch = self.blank(len(sequences), length)
+        for row, frames in enumerate(sequences):
             for time, (place, inputs) in enumerate(frames):
                 since_reset = place % period if period else place
-                batch["reset_mask"][lane, time], batch["valid_mask"][lane, time] = (
+                batch["reset_mask"][row, time], batch["valid_mask"][row, time] = (
                     since_reset == 0,
                     True,
                 )
                 for name in self.problem.inputs:
                     value = inputs[name]
-                    batch[name][lane, time] = (
+                    batch[name][row, time] = (
                         self._sentences(value) if isinstance(value, str) else value
                     )
         if state is None:
-            state = self.empty_state(variables, len(lanes))
+            state = self.empty_state(variables, len(sequences))
         outputs, state = self._compiled(variables, batch, state)
         outputs = jax.device_get(outputs)
         return [
             [
-                {name: value[lane, time] for name, value in outputs.items()}
+                {name: value[row, time] for name, value in outputs.items()}
                 for time in range(len(frames))
             ]
-            for lane, frames in enumerate(lanes)
+            for row, frames in enumerate(sequences)
         ], state
 
-    def empty_state(self, variables: Tree, lanes: int) -> Tree:
+    def empty_state(self, variables: Tree, batch_size: int) -> Tree:
         if self._state_shapes is None:
             _, self._state_shapes = jax.eval_shape(self._forward, variables, self.blank(1, 1), None)
-        return jax.tree.map(lambda x: np.zeros((lanes, *x.shape[1:]), x.dtype), self._state_shapes)
+        return jax.tree.map(
+            lambda x: np.zeros((batch_size, *x.shape[1:]), x.dtype), self._state_shapes
+        )
 
-    def blank(self, lanes: int, length: int) -> Arrays:
-        return self.problem.blank_batch(len(self._sentences.statistics.mean), lanes, length)
+    def blank(self, batch_size: int, length: int) -> Arrays:
+        return self.problem.blank_batch(len(self._sentences.statistics.mean), batch_size, length)

@@ -1,46 +1,78 @@
 """A model on one camera's frames."""
 
 import itertools
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Generic, TypeVar, cast
 
 import numpy as np
+from jaxtyping import UInt8
 
+from tdattn_jax.inference.arguments import Boxes, People, Poses, as_candidates, as_people, as_poses
 from tdattn_jax.media.frames import Frame, slot
+from tdattn_jax.perception.pipeline import Perceiver
+from tdattn_jax.perception.sources import Given
+from tdattn_jax.scene.predictor import Predictor, State
 from tdattn_jax.system.errors import UserError
 
-if TYPE_CHECKING:
-    from tdattn_jax.inference.model import Model, State
+R = TypeVar("R")
 
 
-class Stream:
-    """One frame at a time. `state` is the network's whole memory, and can be kept and put back."""
+class Stream(Generic[R]):
+    """One frame at a time. `state` is the model's whole memory, and can be kept and put back."""
 
-    def __init__(self, model: "Model", text: str, **sources: bool) -> None:
-        self._model, self.text, self._sources = model, text, sources
+    def __init__(self, predictor: Predictor, text: str, absent: Given, wait: bool) -> None:
+        """What `absent` holds is never estimated."""
+        self._predictor, self.text, self._absent, self._wait = predictor, text, absent, wait
         self.reset()
 
     def reset(self) -> None:
         """Starts a new video."""
         self.state: State = {}
-        self._observer = self._model.problem.observer(**self._sources)
-        self._indices = itertools.count()
-        self._last: tuple[int, Any] | None = None
+        self._perceive = Perceiver(self._predictor.needs, background=not self._wait)
+        self._otherwise, self._indices = self._absent, itertools.count()
+        self._last: tuple[int, R] | None = None
         self._start_s: float | None = None
 
     def step(
-        self, rgb: np.ndarray, time_s: float | None = None, *, text: str | None = None, **given: Any
-    ) -> Any:
-        """The result for a uint8 [H, W, 3] frame, or the last one if it comes within 1/`data.fps`.
+        self,
+        rgb: UInt8[np.ndarray, "h w 3"],
+        time_s: float | None = None,
+        *,
+        text: str | None = None,
+        boxes: Boxes | None = None,
+        ids: Sequence[str | int] | np.ndarray | None = None,
+        pose: Poses | None = None,
+        people: People | None = None,
+    ) -> R:
+        """The result for a frame, or the last one if it comes within 1/`data.fps` of that.
 
-        Without `time_s`, every frame counts. A new `text` holds until the next one. `boxes` are
-        rows of (x1, y1, x2, y2[, label]). `pose` is {joint: (x, y[, score])} or an array of COCO's
-        17 joints; for several people, {name: pose}. What has once been given is not estimated.
+        Positions are in the frame's pixels. What has once been given is no longer estimated.
+
+        Args:
+            rgb: The frame.
+            time_s: Its time. Without one, every frame counts.
+            text: A new task, which holds until the next one.
+            boxes: The candidates. Each is (x1, y1, x2, y2), followed by a label, a score, or a
+                score and a class, as detectors give them.
+            ids: Your own tracker's id for each box. Results name the objects by them.
+            pose: {joint: (x, y[, score])}, or an array of COCO's 17 joints. For several people,
+                {name: pose}.
+            people: {name: (x1, y1, x2, y2)}: whose attention is wanted.
         """
-        pixels, fps = np.asarray(rgb), self._model.run.config.data.fps
+        pixels, fps = np.asarray(rgb), self._predictor.needs.fps
         if pixels.dtype != np.uint8 or pixels.shape[2:] != (3,) or not pixels.size:
             raise UserError(
                 f"A frame must be uint8 [H, W, 3] RGB, not {pixels.dtype} {pixels.shape}."
             )
+        if ids is not None and boxes is None:
+            raise UserError("ids= names the boxes of the same call. Give boxes= too.")
+        given = Given(
+            self._otherwise.candidates if boxes is None else as_candidates(boxes, ids),
+            self._otherwise.poses if pose is None else as_poses(pose),
+            self._otherwise.people if people is None else as_people(people),
+        )
+        self._otherwise = given.emptied()
+
         index = next(self._indices)
         time_s = index / fps if time_s is None else time_s
         self._start_s = time_s if self._start_s is None else self._start_s
@@ -48,7 +80,7 @@ class Stream:
         now = slot(time_s - self._start_s, fps)
         if not self._last or now != self._last[0]:
             frame = Frame(index, time_s, lambda: np.ascontiguousarray(pixels))
-            seen = self._observer(frame, self.text, **given)
-            (result,), self.state = self._model.advance([seen], self.state, 1)
-            self._last = now, result
+            scene = self._perceive(frame, self.text, given)
+            (result,), self.state = self._predictor([scene], self.state)
+            self._last = now, cast(R, result)
         return self._last[1]

@@ -11,6 +11,8 @@ from tdattn_jax.geometry.boxes import AnyArray
 
 MATCH_IOU = 0.5
 """Two boxes that overlap this much are the same object."""
+DEFAULT_NOTHING = 0.1
+"""The peak below which nothing is attended, where there is no validation split to say."""
 
 
 class Choice(NamedTuple):

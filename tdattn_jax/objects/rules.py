@@ -1,70 +1,98 @@
 """A heuristic for which object a person is handling, or is about to. Nothing in it is trained."""
 
 import functools
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float
 
 from tdattn_jax.backbones.sentences import SentenceEncoder
-from tdattn_jax.geometry import boxes, skeleton
-from tdattn_jax.objects.observer import Scene
-from tdattn_jax.perception.flow import FLOW_UNITS
+from tdattn_jax.geometry import boxes
+from tdattn_jax.objects.evidence import Evidence, evidence_for
+from tdattn_jax.objects.results import Attention, ObjectResult
+from tdattn_jax.problem import Examples
+from tdattn_jax.scene.candidates import Candidates
+from tdattn_jax.scene.people import Person
+from tdattn_jax.scene.predictor import State
+from tdattn_jax.scene.scene import Needs, Scene
 
-_WEIGHTS = {"hand": 1.0, "motion": 1.0, "shared": 1.0, "head": 0.3, "words": 1.0}
-_HALF_LIFE_S = 1.0
-Merits = Float[np.ndarray, "candidates"]
+WEIGHTS = {
+    "objectness": 1.0, "grasp": 3.0, "near": 2.0, "motion": 1.0, "shared_motion": 1.0,
+    "face": 0.3, "words": 2.0, "person": -3.0, "worn": -2.0, "backdrop": -2.0, "part": -1.0,
+}  # fmt: skip
+_HALF_LIFE_S = 0.2
+_EVEN_ODDS = 3.0
+"""The sum of the evidence that gives a `score` of 0.5."""
+_GRID = (112, 112)
+
+
+class _Smoothed(NamedTuple):
+    time_s: float
+    totals: Mapping[str, float]
+    """By the candidate's id."""
 
 
 class Rules:
-    """Give it one video's scenes in order."""
+    """A predictor. It adds up the evidence for each candidate, and smooths the sum over time."""
 
-    def __init__(self, encoder: SentenceEncoder) -> None:
-        self._vector = functools.lru_cache(1024)(lambda text: _unit(encoder([text])[0]))
-        self._merits: dict[str, tuple[float, dict[str, float]]] = {}
+    def __init__(self, needs: Needs, encoder: SentenceEncoder) -> None:
+        self.needs = needs
+        self._vector = functools.lru_cache(1024)(lambda text: encoder([text])[0])
 
-    def __call__(self, scene: Scene, person: str) -> Merits:
-        """The evidence for each candidate, smoothed over time."""
-        cues, names = self.cues(scene, person), scene.candidates.identities
-        now = sum(_WEIGHTS[name] * values for name, values in cues.items()) + np.zeros(len(names))
-        time_s, earlier = self._merits.get(person, (0, {}))
-        kept = 0.5 ** ((scene.frame.time_s - time_s) / _HALF_LIFE_S)
-        smooth = kept * np.array([earlier.get(n, m) for n, m in zip(names, now, strict=True)])
-        smooth += (1 - kept) * now
-        self._merits = {name: value for name, value in self._merits.items() if name in scene.inputs}
-        self._merits[person] = scene.frame.time_s, dict(zip(names, smooth, strict=True))
-        return smooth
+    def __call__(
+        self, scenes: Sequence[Scene], state: State, length: int = 1
+    ) -> tuple[list[ObjectResult], State]:
+        results = []
+        for scene in scenes:
+            state = {
+                each.name: self._smooth(scene, each, state.get(each.name)) for each in scene.people
+            }
+            people = tuple(_attention(scene, each, state[each.name]) for each in scene.people)
+            maps = people[0].maps if people else {"attention": np.zeros(_GRID, np.float32)}
+            frame = scene.frame
+            results.append(ObjectResult(frame.index, frame.time_s, people, scene.candidates, maps))
+        return results, state
 
-    def cues(self, scene: Scene, person: str) -> dict[str, Merits]:
-        """Each from 0 to 1. Where no wrist shows, only motion and the words are left."""
-        inputs, candidates = scene.inputs[person], scene.candidates
-        corners, pose = candidates.boxes, inputs["pose"] * [*scene.frame.scale[:2], 1]
-        flow = inputs["flow"] / FLOW_UNITS
-        flow = flow - np.median(flow, (0, 1))  # The camera's own motion.
-        rows, columns = boxes.coverage(corners / scene.frame.scale, *flow.shape[:2])
-        cells = (rows.sum(1) * columns.sum(1)).clip(1e-6)[:, None]
-        motion = np.einsum("nh,hwc,nw->nc", rows, flow, columns, optimize=True) / cells
-        speed = np.linalg.norm(motion, axis=1)
-        cues = {"motion": speed / (speed + 1)}
+    def _smooth(self, scene: Scene, person: Person, earlier: _Smoothed | None) -> _Smoothed:
+        candidates, time_s = scene.candidates_for(person), scene.frame.time_s
+        cues = evidence_for(scene, person) | {"words": self._likeness(scene.text, candidates)}
+        now = np.sum([WEIGHTS[name] * values for name, values in cues.items()], axis=0)
+        totals = dict(zip((each.id for each in candidates), now.tolist(), strict=True))
+        if earlier:
+            kept = 0.5 ** (abs(time_s - earlier.time_s) / _HALF_LIFE_S)
+            totals = {n: x + kept * (earlier.totals.get(n, x) - x) for n, x in totals.items()}
+        return _Smoothed(time_s, totals)
 
-        if len(wrists := skeleton.seen(pose, skeleton.both("wrist"))):
-            nearest = wrists[:, None].clip(corners[:, :2], corners[:, 2:])
-            reach = 0.15 * skeleton.extent(pose) + 1
-            near = np.exp(-np.linalg.norm(nearest - wrists[:, None], axis=-1) / reach)
-            x, y = (wrists / scene.frame.scale[:2] * flow.shape[1::-1]).astype(int).T
-            moving = flow[y.clip(0, flow.shape[0] - 1), x.clip(0, flow.shape[1] - 1)]
-            together = (_unit(moving) @ _unit(motion).T).clip(0) * cues["motion"]
-            cues |= {"hand": near.max(0), "shared": (near * together).max(0)}
-        nose, ears = (
-            skeleton.seen(pose, j) for j in (skeleton.indices("nose"), skeleton.both("ear"))
-        )
-        if len(nose) and len(ears):
-            facing = _unit(nose[0] - ears.mean(0))
-            cues["head"] = (_unit(boxes.centre(corners) - nose) @ facing).clip(0) ** 3
-        if scene.text and candidates.labels:
-            labels = np.array([self._vector(label) for label in candidates.labels])
-            cues["words"] = (labels @ self._vector(scene.text)).clip(0)
-        return cues
+    def _likeness(self, text: str, candidates: Candidates) -> Evidence:
+        """Of each label to the task: 1 if the task names it, else the cosine of their vectors."""
+
+        def likeness(label: str) -> float:
+            if not text or not label or label == "object":
+                return 0.0
+            if f" {label.lower()}" in f" {text.lower()}":
+                return 1.0
+            first, second = self._vector(label), self._vector(text)
+            return max(0.0, float(first @ second / np.linalg.norm(first) / np.linalg.norm(second)))
+
+        return np.array([likeness(each.label) for each in candidates])
 
 
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-6)
+def with_rules(rules: Rules, examples: Examples) -> Examples:
+    """Each example, with the heuristic's answer as `rules`: None if its person is absent."""
+    state: State = {}
+    for example in examples:
+        (result,), state = rules([example["scene"]], state)
+        answers = {each.person: each for each in result.people}
+        yield example | {"rules": answers.get(example["person"].name)}
+
+
+def _attention(scene: Scene, person: Person, smoothed: _Smoothed) -> Attention:
+    """Its map is the chosen box, filled with the score."""
+    chosen = max(scene.candidates_for(person), key=lambda c: smoothed.totals[c.id], default=None)
+    if chosen is None:
+        return Attention.of(person, None, 0.0, np.zeros(_GRID, np.float32))
+    score, box = 1 / (1 + np.exp(_EVEN_ODDS - smoothed.totals[chosen.id])), np.array(chosen.box)
+    filled = (score * boxes.filled(box[None] / scene.frame.scale, *_GRID)).astype(np.float32)
+    return Attention.of(
+        person, chosen, float(score), filled, peak=boxes.as_point(boxes.centre(box))
+    )

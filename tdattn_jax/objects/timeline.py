@@ -12,14 +12,13 @@ from tdattn_jax.media.pictures import write_picture
 _ROW, _LEFT, _WIDTH, _MOST_ROWS = 26, 230, 1000, 40
 
 
-def draw_timeline(folder: Path, fps: float) -> None:
-    """A row for each person and label; an episode lasts until the frame after its last."""
+def draw_timeline(folder: Path) -> None:
+    """A row for each person and label."""
     episodes = pd.read_csv(
         folder / "episodes.csv", dtype={"person": str, "label": str}, na_filter=False
     )
     if episodes.empty:
         return
-    episodes["end_s"] += 1 / fps
     episodes["length"], end_s = episodes["end_s"] - episodes["start_s"], episodes["end_s"].max()
     groups = episodes.groupby(["person", "label"])
     shown = sorted(groups["length"].sum().nlargest(_MOST_ROWS).index)

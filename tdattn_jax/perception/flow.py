@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 from jaxtyping import Float, Int8, UInt8
 
+Flow = Float[np.ndarray, "h w 2"]
+
 FLOW_UNITS = 4.0
 """Quantised flow counts quarters of a pixel, so it reaches 32 pixels a frame."""
 
@@ -16,7 +18,7 @@ class FlowEstimator:
         self._dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         self._dis.setFinestScale(1)  # The preset's quarter size loses small objects.
 
-    def __call__(self, rgb: UInt8[np.ndarray, "h w 3"]) -> Float[np.ndarray, "h w 2"]:
+    def __call__(self, rgb: UInt8[np.ndarray, "h w 3"]) -> Flow:
         """How far each pixel of this frame has come since the last one; zero at the first."""
         grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
         previous, self._previous = self._previous, grey
@@ -26,6 +28,19 @@ class FlowEstimator:
         return -self._dis.calc(grey, previous, None)
 
 
-def quantise(flow: Float[np.ndarray, "h w 2"], stride: int) -> Int8[np.ndarray, "H W 2"]:
+def quantise(flow: Flow, stride: int) -> Int8[np.ndarray, "H W 2"]:
     coarse = cv2.resize(flow, None, fx=1 / stride, fy=1 / stride, interpolation=cv2.INTER_AREA)
     return np.rint(coarse * FLOW_UNITS).clip(-127, 127).astype(np.int8)
+
+
+def carry(boxes: Float[np.ndarray, "n 4"], flow: Flow) -> Float[np.ndarray, "n 4"]:
+    """Each box of the unit square, moved by the median flow of the pixels that left its middle."""
+    height, width, _ = flow.shape
+    size, vectors = np.array([width, height]), flow[::3, ::3].reshape(-1, 2)
+    x, y = (np.mgrid[:height:3, :width:3][::-1].reshape(2, -1) + 0.5 - vectors.T) / size[:, None]
+    moved = boxes.copy()
+    for box in moved:
+        (left, top), (right, bottom) = box[:2] + np.outer([0.15, 0.85], box[2:] - box[:2])
+        if (came := (x > left) & (x < right) & (y > top) & (y < bottom)).any():
+            box += np.tile(np.median(vectors[came], 0) / size, 2)
+    return moved

@@ -3,9 +3,9 @@
 import functools
 import itertools
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,21 +16,20 @@ from safetensors.numpy import load_file
 
 from tdattn_jax.backbones.imagenet import with_pretrained
 from tdattn_jax.backbones.sentences import SentenceEncoder, Sentences, TextStatistics
-from tdattn_jax.configs.loading import flatten, load_config, to_toml, updated
+from tdattn_jax.configs.loading import flatten, load_config, schema_keys, to_toml, updated
 from tdattn_jax.configs.schema import Config
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.folder import SYNTHETIC_MARK, DataFolder
 from tdattn_jax.problem import Problem
 from tdattn_jax.runs.checkpoints import Checkpoint, Checkpoints
-from tdattn_jax.runs.problems import PROBLEMS
+from tdattn_jax.runs.migration import FORMAT, migrated
+from tdattn_jax.runs.problems import PROBLEMS, Parts
 from tdattn_jax.runs.transfer import merged
 from tdattn_jax.system.errors import UserError, suggestion
 from tdattn_jax.system.files import new_folder, write_text
 from tdattn_jax.system.logs import logger
 from tdattn_jax.system.text_files import read_checked, read_text
 
-FORMAT = 1
-"""Raise it when a change would misread earlier runs, and migrate them in `Run.open`."""
 BUILT_IN = Path(__file__).parent / "built_in"
 SHIPPED_WEIGHTS = "weights.safetensors"
 _LOCAL = ("text_encoder", "detector", "pose_model", "backbone_weights", "min_score")
@@ -111,10 +110,19 @@ class Run:
             raise UserError(f"{path / 'run.json'} is damaged. {_COPY_AGAIN}") from None
         if not (path / "config.toml").is_file():
             raise UserError(f"{path} has no config.toml. {_COPY_AGAIN}")
-        config = load_config(path / "config.toml")
+        config = migrated(load_config(path / "config.toml"), card.format)
         keys = {key.partition(".")[2]: key for key in flatten(config)}
         changes = {keys[n]: value for n, value in local.items() if n in keys and value is not None}
         return cls(path, updated(config, changes), card)
+
+    def with_settings(self, settings: Mapping[str, object]) -> "Run":
+        """With other `perception.*` keys. Its weights fix the rest, but for `data.min_score`."""
+        keys = [key for key, _ in schema_keys(type(self.config))]
+        free = [key for key in keys if key.startswith("perception.") or key == "data.min_score"]
+        for key in sorted(settings.keys() - set(free)):
+            cure = suggestion(key, free) if free else "This run has no perception to set."
+            raise UserError(f"'{key}' cannot be set for a trained run. {cure}")
+        return replace(self, config=updated(self.config, settings)) if settings else self
 
     def save_config(self) -> None:
         write_text(self.path / "config.toml", to_toml(self.config))
@@ -129,9 +137,16 @@ class Run:
         return Sentences(SentenceEncoder(name, revision, "--text-encoder FOLDER"), self.card.text)
 
     @property
+    def parts(self) -> Parts:
+        return PROBLEMS[self.config.problem]
+
+    @property
     def problem(self) -> Problem:
-        kind = PROBLEMS[self.card.facts.get("heuristic", self.config.problem)]
-        return kind(self.config, self.card.facts, self.sentences.encoder)
+        return self.parts.problem(self.config, self.card.facts)
+
+    @property
+    def is_heuristic(self) -> bool:
+        return "heuristic" in self.card.facts
 
     def best(self) -> Checkpoint:
         """A built-in run ships only what was trained; its frozen trunk comes from the hub."""
@@ -164,7 +179,7 @@ class Run:
     def note_unused(self, **options: object) -> None:
         """Names those of these options about boxes and poses that are given in vain."""
         given = [f"--{name.replace('_', '-')}" for name, v in options.items() if v is not None]
-        if given and not self.problem.chooses_boxes:
+        if given and not self.problem.needs.perception:
             logger.info(
                 f"note: this run predicts maps alone, and has no use for {' or '.join(given)}."
             )

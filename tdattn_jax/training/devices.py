@@ -78,10 +78,10 @@ class Devices:
             step, AXIS, in_axes=(None, 0), out_axes=None, devices=devices, donate_argnums=0
         )
 
-    def parallel_lanes(self, forward: Callable[..., Any]) -> Callable[..., Any]:
-        """For `(variables, batch, state) -> results` on this host, where each lane stands alone."""
-        lanes = jax.P(AXIS)
-        specs: Any = {"in_specs": (jax.P(), lanes, lanes), "out_specs": lanes, "check_vma": False}
+    def parallel_forward(self, forward: Callable[..., Any]) -> Callable[..., Any]:
+        """For `(variables, batch, state) -> results` on this host, where each row stands alone."""
+        rows = jax.P(AXIS)
+        specs: Any = {"in_specs": (jax.P(), rows, rows), "out_specs": rows, "check_vma": False}
         mapped = jax.jit(jax.shard_map(forward, mesh=self._mesh, **specs))
         return lambda variables, batch, state: jax.device_get(mapped(variables, batch, state))
 

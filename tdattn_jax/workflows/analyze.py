@@ -15,8 +15,8 @@ from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.gaze_tables import CORRECT, GROUPS, INCORRECT
 from tdattn_jax.data.table_writing import write_table
 from tdattn_jax.gaze import measures
-from tdattn_jax.gaze.metrics import comparison_shape
 from tdattn_jax.gaze.observed import Observed, observed
+from tdattn_jax.gaze.scoring import comparison_shape
 from tdattn_jax.geometry.sphere import cell_areas
 from tdattn_jax.media.drawing import Canvas
 from tdattn_jax.media.frames import pick_frames

@@ -46,7 +46,7 @@ def warnings(folder: DataFolder) -> Iterator[str]:
     refusals = Faults()
     for name, schema in SCHEMAS.items():
         with refusals.collect(f"'train {name}' would refuse it: "):
-            PROBLEMS[name].fit(schema.model_validate({}), folder)
+            PROBLEMS[name].problem.fit(schema.model_validate({}), folder)
     if len(refusals.messages) == len(SCHEMAS):
         yield from refusals.messages
 
@@ -56,7 +56,9 @@ def draw_samples(folder: DataFolder, out: Path) -> int:
     clips = [clip for clip in folder.clips if clip.tables]
     with results_folder(out) as temporary:
         for clip in spread(clips, _SAMPLE_CLIPS):
-            if tiles := [tile for name in SCHEMAS for tile in PROBLEMS[name].draw_labels(clip)]:
+            if tiles := [
+                tile for name in SCHEMAS for tile in PROBLEMS[name].output.draw_labels(clip, ())
+            ]:
                 write_picture(temporary / f"{safe_name(clip.name)}.png", mosaic(tiles, 3))
         return len(list(temporary.iterdir()))
 

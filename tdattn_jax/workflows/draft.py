@@ -10,6 +10,7 @@ from tdattn_jax.data.importers.draft import Draft
 from tdattn_jax.geometry import skeleton
 from tdattn_jax.inference.model import Model
 from tdattn_jax.inference.sources import media_clips
+from tdattn_jax.objects.results import ObjectResult
 from tdattn_jax.runs.run import Run
 from tdattn_jax.system.files import safe_name
 from tdattn_jax.system.logs import logger
@@ -46,22 +47,22 @@ def convert(source: Path, draft: Draft) -> None:
     )
 
 
-def _follow(model: Model, clip: Clip, name: str, draft: Draft) -> list[cvat.Track]:
+def _follow(model: Model[ObjectResult], clip: Clip, name: str, draft: Draft) -> list[cvat.Track]:
     """The objects' tracks. The main person's joints go straight to the draft."""
     tracks: dict[str, cvat.Track] = {}
     visible: set[str] = set()
-    for scene, result in model.watch(clip):
-        objects, main = scene.candidates, result.people[0]  # type: ignore[attr-defined]
-        for identity in visible - set(objects.identities):
+    for _, result in model.watch(clip):
+        for identity in visible - {each.id for each in result.candidates}:
             tracks[identity].keys.append(cvat.Key(result.frame, None))
-        for identity, label, box in zip(
-            objects.identities, objects.labels, objects.boxes, strict=True
-        ):
-            key = cvat.Key(result.frame, tuple(box.round(2).tolist()), int(identity == main.object))
-            tracks.setdefault(identity, cvat.Track(label)).keys.append(key)
-        visible = set(objects.identities)
-        for row in skeleton.as_rows(main.pose, frame=result.frame):
-            draft.row("poses", name, row)
+        for each in result.candidates:
+            box = tuple(round(side, 2) for side in each.box)
+            key = cvat.Key(result.frame, box, int(each.id == result.object))
+            tracks.setdefault(each.id, cvat.Track(each.label)).keys.append(key)
+            tracks[each.id].label = each.label  # It grows surer with each detection.
+        visible = {each.id for each in result.candidates}
+        for main in result.people[:1]:
+            for row in skeleton.as_rows(main.pose, frame=result.frame):
+                draft.row("poses", name, row)
     for identity in visible:  # CVAT would carry a track on to the end, and so do we.
         tracks[identity].keys.append(cvat.Key(draft.info(name).frames, None))
     return list(tracks.values())

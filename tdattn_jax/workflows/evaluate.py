@@ -1,18 +1,23 @@
 """`tdattn eval`: a run's best checkpoint on one split, straight from the media."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
+from tdattn_jax.core.types import Arrays
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.inference.model import Model
-from tdattn_jax.inference.sources import with_candidates
+from tdattn_jax.inference.sources import with_sources
+from tdattn_jax.objects.rules import Rules, with_rules
+from tdattn_jax.problem import Examples
 from tdattn_jax.runs.run import Run
+from tdattn_jax.system.errors import Faults
 from tdattn_jax.system.terminal import with_progress
 from tdattn_jax.training.devices import Devices
-from tdattn_jax.training.evaluation import Evaluator
+from tdattn_jax.training.evaluation import Evaluator, measure_frames
 from tdattn_jax.training.report import Report, summarise
 
 
@@ -21,7 +26,7 @@ class Evaluation:
     report: Report
     headline: pd.DataFrame
     """Each labelled frame's `score` and `frame`, indexed by its clip's name."""
-    models: dict[str, tuple[Clip, Model]]
+    models: dict[str, tuple[Clip, Model[Any]]]
     """By the clip's name."""
 
 
@@ -34,19 +39,23 @@ def evaluate(
     baselines: bool = True,
 ) -> Evaluation:
     """Several runs are the folds of a cross-validation, whose frames are pooled."""
-    all_measures, all_scores, models = [], [], dict[str, tuple[Clip, Model]]()
+    all_measures, all_scores, models = [], [], dict[str, tuple[Clip, Model[Any]]]()
     for run in runs:
         model = Model.of(run)
-        problem = run.problem if baselines else replace(run.problem, encoder=None)
-        clips = with_candidates((divided := run.divide(folder)).require_split(split), boxes)
+        problem, divided = run.problem, run.divide(folder)
+        # A data folder's media are readable, so no clip is left out.
+        clips = with_sources(divided.require_split(split), Faults(), boxes=boxes)
         run.warn_if_seen(divided, split)
-        scorer = problem.scorer(folder, clips)
-        tracks = (
-            (clip, t) for clip in with_progress(clips, "Evaluating") for t in problem.tracks(clip)
-        )
-        measures = Evaluator(problem, run.sentences, devices).measure(
-            model.variables, tracks, scorer
-        )
+        scorer = run.parts.scorer(problem, folder, clips, baselines)
+        sequences = _sequences(run, clips, baselines)
+        if run.is_heuristic:
+            answers = (
+                (clip, example, Arrays()) for clip, examples in sequences for example in examples
+            )
+            measures = measure_frames(answers, scorer, devices)
+        else:
+            evaluator = Evaluator(problem, run.sentences, devices)
+            measures = evaluator.measure(model.variables, sequences, scorer)
         all_measures.append(measures)
         all_scores.append(scorer.scores(measures, model.thresholds))
         models |= {clip.name: (clip, model) for clip in clips}
@@ -58,3 +67,13 @@ def evaluate(
     report = summarise(scores, measures, clips, notes, thresholds, problem.headline)
     headline = pd.DataFrame({"score": scores[problem.headline], "frame": measures["_frame"]})
     return Evaluation(report, headline, models)
+
+
+def _sequences(run: Run, clips: list[Clip], baselines: bool) -> Iterator[tuple[Clip, Examples]]:
+    """Where a model chooses among candidates, `rules` chooses beside it."""
+    problem = run.problem
+    rules = Rules(problem.needs, run.sentences.encoder)
+    compared = problem.needs.perception and (baselines or run.is_heuristic)
+    for clip in with_progress(clips, "Evaluating"):
+        for examples in problem.sequences(clip):
+            yield clip, with_rules(rules, examples) if compared else examples

@@ -28,13 +28,13 @@ def write_page(evaluation: Evaluation, runs: Sequence[Run], path: Path, title: s
         rows = by_clip.get_group(clip_name).sort_values("frame")[:_EXAMPLE_WITHIN]
         score, frame = rows.sort_values("score", kind="stable").iloc[-1 if best else 0]
         end, recalls = max(frame, rows["frame"].iloc[:12].max()), list[Any]()
-        for seen, result in itertools.takewhile(
+        for scene, result in itertools.takewhile(
             lambda pair: pair[1].frame <= end, model.watch(clip)
         ):
             recalls.append(getattr(result, "recall", None))
             if result.frame <= frame or len(recalls) == 1:
-                overlay, shown = model.problem.draw(seen, result), result.frame
-        labels = model.problem.draw_labels(clip, [shown])
+                overlay, shown = model.output.draw(scene, result), result.frame
+        labels = model.output.draw_labels(clip, [shown])
         recall = None if recalls[0] is None else np.stack(recalls)
         caption = (
             f"{clip.name}, frame {shown}: {name} {score:.2f}. Predicted above, observed below."

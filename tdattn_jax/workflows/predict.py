@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.inference.model import Model
@@ -17,7 +18,7 @@ from tdattn_jax.system.signals import stop_on_signals
 
 
 def predict(
-    jobs: Sequence[tuple[Model, Clip]], out: Path, maps: bool, overlay: bool, faults: Faults
+    jobs: Sequence[tuple[Model[Any], Clip]], out: Path, maps: bool, overlay: bool, faults: Faults
 ) -> Iterator[Path]:
     """Each clip's folder, as it is finished. Bad clips join `faults`, raised at the end."""
     named: dict[str, Clip] = {}

@@ -14,7 +14,7 @@ if typing.TYPE_CHECKING:
 
 
 def fit_problem(config: Config, folder: DataFolder) -> Problem:
-    return PROBLEMS[config.problem].fit(config, folder)
+    return PROBLEMS[config.problem].problem.fit(config, folder)
 
 
 def prepare(

@@ -14,6 +14,7 @@ from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.problem import Problem
 from tdattn_jax.runs.checkpoints import Checkpoint, Checkpoints
 from tdattn_jax.runs.logs import Log
+from tdattn_jax.runs.problems import PROBLEMS
 from tdattn_jax.runs.run import DataCard, Run, RunCard
 from tdattn_jax.runs.transfer import transferred
 from tdattn_jax.system.errors import Stopped
@@ -73,11 +74,11 @@ def train(config: Config, folder: DataFolder, path: Path, job: Job, fold: bool =
         devices.gather()
         if devices.leads:
             records.describe()
-        from tdattn_jax.input_pipeline.batches import TrackReader, training_batches, windows_of
+        from tdattn_jax.input_pipeline.batches import SequenceReader, training_batches, windows_of
 
-        tracks, held_out = records.tracks("train"), records.tracks("val")
+        sequences, held_out = records.sequences("train"), records.sequences("val")
         config = schedule.with_steps(
-            problem.config, len(windows_of(problem, tracks)), devices, before
+            problem.config, len(windows_of(problem, sequences)), devices, before
         )
         problem = replace(problem, config=config)
         if latest.step >= (config.train.steps or 0):
@@ -85,7 +86,7 @@ def train(config: Config, folder: DataFolder, path: Path, job: Job, fold: bool =
                 f"{path} already has {latest.step} steps. Raise train.steps to continue it."
             )
             return
-        own = TrackReader(records.features, held_out[devices.host :: devices.hosts])
+        own = SequenceReader(records.features, held_out[devices.host :: devices.hosts])
         validate = _validator(problem, folder, sentences, devices, own) if held_out else None
         trainer = Trainer(problem, devices, None, None, validate)
         if devices.leads:
@@ -110,7 +111,7 @@ def train(config: Config, folder: DataFolder, path: Path, job: Job, fold: bool =
         for stage, steps in schedule.stage_steps(problem):
             if remaining := range(latest.step, steps.stop):
                 batches = training_batches(
-                    problem, stage.choose(tracks), sentences, remaining, slots
+                    problem, stage.choose(sequences), sentences, remaining, slots
                 )
                 latest = trainer.train(stage, steps, latest, batches)
     devices.gather()  # The next fold may look at this one's folder.
@@ -144,13 +145,16 @@ def _start(problem: Problem, sentences: Sentences, source: Run | None) -> Checkp
 
 
 def _validator(
-    problem: Problem, folder: DataFolder, sentences: Sentences, devices: Devices, tracks: Any
+    problem: Problem, folder: DataFolder, sentences: Sentences, devices: Devices, sequences: Any
 ) -> Callable[[Tree], Report]:
     clips = folder.split("val")
-    evaluator, scorer = Evaluator(problem, sentences, devices), problem.scorer(folder, clips)
+    evaluator, scorer = (
+        Evaluator(problem, sentences, devices),
+        PROBLEMS[problem.config.problem].scorer(problem, folder, clips, False),
+    )
 
     def validate(variables: Tree) -> Report:
-        measures = evaluator.measure(variables, tracks, scorer)
+        measures = evaluator.measure(variables, sequences, scorer)
         thresholds = scorer.calibrate(measures)
         return summarise(scorer.scores(measures, thresholds), measures, clips, {}, thresholds)
 

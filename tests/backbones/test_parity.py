@@ -1,7 +1,5 @@
 """The ports against PyTorch, with the hub's real weights."""
 
-import re
-
 import jax
 import numpy as np
 import pytest
@@ -12,12 +10,13 @@ from safetensors.torch import load_file
 from benchmarks.torch_objects import ResNet18
 from tdattn_jax.backbones.dinov2 import DinoV2
 from tdattn_jax.backbones.hub import WEIGHTS, from_torch, model_folder, open_tensors
-from tdattn_jax.backbones.imagenet import normalise
+from tdattn_jax.backbones.owlvit import OwlConfig, OwlText, OwlVision
 from tdattn_jax.backbones.resnet import ResNet
 from tdattn_jax.backbones.sentences import SentenceEncoder
+from tdattn_jax.configs.objects import DETECTOR
 from tdattn_jax.layers.mode import Mode
 from tdattn_jax.media.pictures import read_picture, resize
-from tdattn_jax.perception.detection import detect
+from tdattn_jax.perception import owl_model
 from tdattn_jax.system.errors import UserError
 
 X = np.random.default_rng(0).normal(size=(1, 112, 140, 3)).astype(np.float32)
@@ -60,45 +59,38 @@ def test_dinov2():
     np.testing.assert_allclose(found.reshape(1, -1, 384), expected, atol=2e-3)
 
 
-def detr_peer(folder):
-    """transformers' DETR on its own ResNet, since the hub's config asks for timm's."""
-    stages = transformers.ResNetConfig(out_features=["stage4"])
-    peer = transformers.DetrForObjectDetection(
-        transformers.DetrConfig(backbone_config=stages, num_labels=91)
-    )
-    renames = {
-        r"conv_encoder\.model\.conv1": "model.embedder.embedder.convolution",
-        r"conv_encoder\.model\.bn1": "model.embedder.embedder.normalization",
-        r"conv_encoder\.model\.layer(\d)\.": lambda m: (
-            f"model.encoder.stages.{int(m[1]) - 1}.layers."
-        ),
-        r"\.conv(\d)": lambda m: f".layer.{int(m[1]) - 1}.convolution",
-        r"\.bn(\d)": lambda m: f".layer.{int(m[1]) - 1}.normalization",
-        r"downsample\.0": "shortcut.convolution",
-        r"downsample\.1": "shortcut.normalization",
-        "out_proj": "o_proj",
-        r"\.fc(\d)": r".mlp.fc\1",
-    }
-    tensors = load_file(folder / WEIGHTS)
-    for pattern, replacement in renames.items():
-        tensors = {re.sub(pattern, replacement, name): x for name, x in tensors.items()}
-    assert not peer.load_state_dict(tensors, strict=False).missing_keys
-    return peer.eval()
-
-
 @torch.no_grad()
-def test_detr_on_a_wide_and_on_a_tall_picture(real):
-    name, photo = "facebook/detr-resnet-50", read_picture(real / "osie/data/stimuli/1035.jpg")
-    peer = detr_peer(model_folder(name, ""))
-    for shape in ((480, 704), (704, 480)):
-        rgb = resize(photo, *shape)
-        outputs = peer(torch.tensor(normalise(rgb)).permute(2, 0, 1)[None])
-        scores = outputs.logits[0].softmax(-1)[:, :-1].max(-1).values.numpy()
-        centre, size = np.split(outputs.pred_boxes[0].numpy(), 2, -1)
-        corners = np.hstack([centre - size / 2, centre + size / 2]).clip(0, 1)
-        found = detect(rgb, name, (480, 704), 0.6, ignored=())
-        assert "cup" in found.labels
-        for box, score in zip(found.boxes / np.tile(shape[::-1], 2), found.scores, strict=True):
-            gaps = abs(corners - box).max(1)
-            assert gaps.min() < 1e-4
-            assert scores[gaps.argmin()] == pytest.approx(score, abs=1e-3)
+@pytest.mark.parametrize("shape", [(768, 768), (320, 448)])
+def test_owlvit(real, shape):
+    folder, words = model_folder(DETECTOR, ""), ["cup", "a photo of a blue coffee mug", "person"]
+    config = OwlConfig.model_validate_json((folder / "config.json").read_text())
+    processor = transformers.OwlViTProcessor.from_pretrained(folder)
+    rgb = resize(read_picture(real / "osie/data/stimuli/1035.jpg"), *shape)
+    pixels = processor.image_processor(rgb, do_resize=False, return_tensors="pt")
+    tokens = processor.tokenizer(words, padding="max_length", return_tensors="pt")
+    peer = transformers.OwlViTForObjectDetection.from_pretrained(folder).eval()
+    wanted = peer(**pixels, **tokens, interpolate_pos_encoding=shape != (768, 768))
+    centre, size = np.split(wanted.pred_boxes[0].numpy(), 2, -1)
+    corners, logits = np.hstack([centre - size / 2, centre + size / 2]), wanted.logits[0].numpy()
+
+    def run(network, inputs):
+        template = jax.eval_shape(network.init, jax.random.key(0), inputs)
+        return jax.jit(network.apply)(from_torch(template, open_tensors(folder), "."), inputs)
+
+    queries = run(OwlText(config.text_config), tokens["input_ids"].numpy())
+    np.testing.assert_allclose(queries, wanted.text_embeds[0], atol=1e-5)
+    found = run(OwlVision(config), rgb)
+    np.testing.assert_allclose(found.boxes, corners, atol=1e-3)
+    np.testing.assert_allclose(
+        (found.embeddings @ queries.T + found.shift) * found.scale, logits, atol=1e-2
+    )
+
+    if shape == (
+        768,
+        768,
+    ):  # As the product runs it, with bfloat16 operands where they are quicker.
+        fast, sure = owl_model.propose(DETECTOR, rgb), logits.max(1) > -4
+        assert sure.sum() >= 3
+        np.testing.assert_allclose(fast.boxes[sure], corners[sure], atol=0.01)
+        scored = (fast.embeddings @ np.asarray(queries).T + fast.shift) * fast.scale
+        np.testing.assert_allclose(scored[sure], logits[sure], atol=0.25)

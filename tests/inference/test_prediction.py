@@ -16,8 +16,9 @@ import pytest
 from PIL import Image
 
 import tdattn_jax
-from tdattn_jax.data.annotations import Annotations
+from tdattn_jax.inference.runner import Runner
 from tdattn_jax.media.frames import read_frames
+from tdattn_jax.perception.sources import Sources
 
 BARE = "--boxes", "none", "--poses", "none"
 
@@ -54,18 +55,14 @@ def test_eval_scores_what_predict_writes(tdattn, objects, tmp_path):
 def test_a_stream_equals_predict_and_neither_reads_the_labels(model, objects, tmp_path):
     clip = model.run.open_data().split("test")[0]
     clip.tables["boxes"].drop(columns="attended")[::-1].to_csv(tmp_path / "b.csv", index=False)
-    annotations, stream = Annotations(clip), model.stream(clip.text)
+    sources, stream = Sources(clip), model.stream(clip.text)
     results = model.predict(
         clip.media, clip.text, boxes=tmp_path / "b.csv", poses=poses_of(clip, tmp_path)
     )
     for frame, result in zip(read_frames(clip.media), results, strict=True):
-        candidates = annotations.candidates(frame.index)
-        boxes = [
-            (*box, label) for box, label in zip(candidates.boxes, candidates.labels, strict=True)
-        ]
-        live = stream.step(
-            frame.rgb, frame.time_s, boxes=boxes, pose=annotations.poses(frame.index)
-        )
+        given = sources.at(frame.index)
+        boxes = [(*each.box, each.label) for each in given.candidates]
+        live = stream.step(frame.rgb, frame.time_s, boxes=boxes, pose=given.poses)
         np.testing.assert_allclose(live.maps["attention"], result.maps["attention"], atol=1e-4)
         assert (live.label, live.box) == (result.label, result.box)
         assert stream.step(frame.rgb, frame.time_s + 0.03) is live
@@ -165,9 +162,10 @@ def test_the_exported_step_matches_over_a_hundred_frames(
         i.name: np.zeros(i.shape, np.float32) for i in session.get_inputs() if "state" in i.name
     }
     clip, memory = model.run.open_data().clips[0], None
-    examples = list(next(model.problem.tracks(clip))) * 9
+    examples = list(next(model.problem.sequences(clip))) * 9
+    runner = Runner(model.problem, model.run.sentences)
     for place, example in enumerate(examples[:100]):
-        ((expected,),), memory = model.runner(
+        ((expected,),), memory = runner(
             model.variables, [[(place, example | {"text": text})]], 1, memory
         )
         inputs = example | {"text": vector, "subtask": np.zeros(384)}

@@ -33,7 +33,7 @@ def test_tfds_opens_the_records(objects):
 
 def test_an_edit_or_a_new_video_makes_records_stale_and_damage_is_named(objects, tmp_path):
     data = shutil.copytree(objects.data, tmp_path / "data")
-    track = (stored := records(objects, data)).tracks("train")[0]
+    track = (stored := records(objects, data)).sequences("train")[0]
     track.path.write_bytes(track.path.read_bytes()[::-1])
     with pytest.raises(UserError, match=track.path.name):
         track.read([0])

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tdattn_jax.geometry import boxes, skeleton
-from tdattn_jax.objects import loss, metrics
+from tdattn_jax.objects import loss, scoring
 from tdattn_jax.objects.choice import choose
 
 TRAY, CUP = [0.1, 0.1, 0.9, 0.9], [0.4, 0.4, 0.6, 0.6]
@@ -38,10 +38,10 @@ def test_nested_boxes_and_a_peak_on_no_candidate():
 
 def test_the_ray_starts_at_the_head_and_goes_one_way():
     pose, chosen = skeleton.no_pose(), np.array([[0.55, 0.45, 0.65, 0.55]])
-    assert np.isnan(metrics.ray_accuracy(chosen, chosen, pose)).all()
+    assert np.isnan(scoring.ray_accuracy(chosen, chosen, pose)).all()
     pose[0] = 0.5, 0.5, 1
-    assert metrics.ray_accuracy(chosen, np.array([[0.8, 0.4, 0.9, 0.6]]), pose) == [1]
-    assert metrics.ray_accuracy(chosen, np.array([[0.1, 0.4, 0.2, 0.6]]), pose) == [0]
+    assert scoring.ray_accuracy(chosen, np.array([[0.8, 0.4, 0.9, 0.6]]), pose) == [1]
+    assert scoring.ray_accuracy(chosen, np.array([[0.1, 0.4, 0.2, 0.6]]), pose) == [0]
 
 
 def test_map_auc_counts_ordered_pairs():
@@ -49,7 +49,7 @@ def test_map_auc_counts_ordered_pairs():
     inside = np.zeros((10, 10), bool)
     inside[4:6, 4:6] = True
     expected = (np.sign(values[inside][:, None] - values[~inside]).mean() + 1) / 2
-    assert metrics.map_auc(values, np.array([CUP])) == pytest.approx(expected)
+    assert scoring.map_auc(values, np.array([CUP])) == pytest.approx(expected)
 
 
 def test_losses_on_a_worked_example():

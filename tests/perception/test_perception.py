@@ -1,76 +1,20 @@
 import json
-import threading
 from contextlib import closing
 
-import cv2
 import numpy as np
 import pandas as pd
 import pytest
 
 import tdattn_jax
-from tdattn_jax.data.annotations import Annotations, Candidates
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.given import given_rows
+from tdattn_jax.data.labels import Labels
 from tdattn_jax.geometry import skeleton
-from tdattn_jax.media.frames import Frame, read_frames
+from tdattn_jax.media.frames import read_frames
 from tdattn_jax.media.pictures import read_picture, resize
 from tdattn_jax.media.video import VideoWriter
-from tdattn_jax.perception.flow import FlowEstimator
 from tdattn_jax.perception.people import PeopleTracker
-from tdattn_jax.perception.tracking import ObjectTracker
 from tdattn_jax.system.errors import UserError
-
-
-def sliding(count):
-    """A textured square that moves 3 pixels to the right in each frame."""
-    wall, square = (
-        cv2.blur(np.random.default_rng(n).integers(256, size=(224, 224, 3), dtype=np.uint8), (3, 3))
-        for n in (0, 1)
-    )
-    flow = FlowEstimator()
-    for index in range(count):
-        rgb = wall.copy()
-        rgb[80:140, 20 + 3 * index : 80 + 3 * index] = square[:60, :60]
-        yield Frame(index, index / 10, lambda rgb=rgb: rgb), rgb, flow(rgb)
-
-
-def square_at(index):
-    return np.array([[20 + 3 * index, 80, 80 + 3 * index, 140.0]])
-
-
-def test_the_flow_carries_a_box_and_it_keeps_its_identity():
-    keys = iter([0, 10, 20])
-    tracker = ObjectTracker(
-        lambda _: Candidates(square_at(next(keys)), ("box",), (1,), ("",)), 1, False
-    )
-    for index, seen in enumerate(sliding(25)):
-        found = tracker(*seen)
-        np.testing.assert_allclose(found.boxes, square_at(index), atol=3)
-        assert found.identities == ("#1",)
-
-
-def test_no_box_stays_on_the_bare_wall_where_an_object_was():
-    wall = np.full((224, 224, 3), 128, np.uint8)
-    shown, still = wall.copy(), np.zeros((224, 224, 2), np.float32)
-    shown[80:140, 20:50] = 40
-    tracker = ObjectTracker(lambda _: Candidates(square_at(0), ("box",), (1,), ("",)), 9, False)
-    found = [
-        tracker(Frame(index, index / 10, lambda rgb=rgb: rgb), rgb, still).identities
-        for index, rgb in enumerate([shown, wall, shown])
-    ]
-    assert found == [("#1",), (), ("#1",)]
-
-
-def test_a_late_detection_holds_up_no_frame_and_catches_up():
-    go = threading.Event()
-    tracker = ObjectTracker(
-        lambda _: go.wait() and Candidates(square_at(0), ("box",), (1,), ("",)), 9, True
-    )
-    *early, last = sliding(8)
-    assert not any(tracker(*seen).labels for seen in early)
-    go.set()
-    tracker._pending.result()
-    np.testing.assert_allclose(tracker(*last).boxes, square_at(7), atol=3)
 
 
 def test_both_cooks_are_followed_with_their_heads_in_the_given_boxes(real):
@@ -138,7 +82,7 @@ def test_the_labelling_loop_loses_nothing_and_takes_no_guess_for_a_label(
         in tdattn("train", "objects", "--data", draft, "--run", tmp_path / "r", status=2).err
     )
     tdattn("import", "cvat", export, tmp_path / "untouched")
-    assert not Annotations(DataFolder.open(tmp_path / "untouched").clips[0]).labelled_frames
+    assert not Labels(DataFolder.open(tmp_path / "untouched").clips[0]).frames
 
     export.write_text(export.read_text().replace(">true<", ">false<", 1))
     tdattn("import", "cvat", export, tmp_path / "data")

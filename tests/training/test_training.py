@@ -184,17 +184,17 @@ def test_a_step_that_is_not_finite_is_skipped_and_several_stop_the_run(gaze):
         )
 
 
-def test_evaluation_is_the_same_for_any_devices_and_lanes(gaze):
+def test_evaluation_is_the_same_for_any_devices_and_rows(gaze):
     run = Run.open(gaze.run)
     problem, folder, variables = run.problem, run.open_data(), run.best().variables
     clips = folder.clips[:3]
     first, second = (
-        Evaluator(problem, run.sentences, Devices.find(devices), lanes).measure(
+        Evaluator(problem, run.sentences, Devices.find(devices), rows).measure(
             variables,
-            [(clip, t) for clip in clips for t in problem.tracks(clip)],
-            problem.scorer(folder, clips),
+            [(clip, t) for clip in clips for t in problem.sequences(clip)],
+            run.parts.scorer(problem, folder, clips, True),
         )
-        for devices, lanes in ((2, 1), (1, 3))
+        for devices, rows in ((2, 1), (1, 3))
     )
     assert list(first["_frame"]) == list(range(12)) * 3
     np.testing.assert_allclose(first["all/cc"], second["all/cc"], atol=1e-4)
@@ -220,7 +220,7 @@ def test_the_step_lowers_for_cuda_and_tpu(preset, monkeypatch):
         "maps": ["correct", "incorrect", "all"],
         "projection": "equirectangular",
     }
-    problem = PROBLEMS[config.problem](config, facts)
+    problem = PROBLEMS[config.problem].problem(config, facts)
     variables = problem.variable_shapes(384)
     stage = problem.stages[0]
     update = optimizer(config.train, 10)
@@ -243,5 +243,5 @@ def test_the_step_lowers_for_cuda_and_tpu(preset, monkeypatch):
 
 def test_a_run_from_a_newer_release_is_refused(tdattn, objects, tmp_path):
     run = shutil.copytree(objects.run, tmp_path / "run")
-    (run / "run.json").write_text(json.dumps({"format": 2}))
+    (run / "run.json").write_text(json.dumps({"format": 99}))
     assert "Upgrade" in tdattn("eval", run, status=2).err

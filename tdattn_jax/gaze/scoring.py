@@ -12,15 +12,17 @@ from tdattn_jax.configs.gaze import GazeData
 from tdattn_jax.core.statistics import spread
 from tdattn_jax.core.types import Arrays
 from tdattn_jax.data.clip import Clip
+from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.gaze_tables import ALL, CORRECT, INCORRECT
 from tdattn_jax.gaze import measures
 from tdattn_jax.gaze.blur import Shape, histogram
+from tdattn_jax.gaze.mean_map import SAMPLE_CLIPS
 from tdattn_jax.gaze.observed import Targets, observed
+from tdattn_jax.gaze.problem import GazeProblem, require_projection
 from tdattn_jax.geometry.sphere import cell_areas
 from tdattn_jax.problem import Thresholds
 
 _FLAT_WIDTH, _SPHERE_SHAPE = 200, (128, 256)
-_SAMPLE_CLIPS = 200
 Maps = Mapping[str, np.ndarray]
 
 
@@ -39,22 +41,23 @@ def rescale(values: np.ndarray, shape: Shape, wrap: bool) -> np.ndarray:
     return cv2.resize(np.tile(values, 3), (3 * shape[1], shape[0]))[:, shape[1] : 2 * shape[1]]
 
 
-def mean_map(clips: Sequence[Clip], config: GazeData) -> np.ndarray:
-    """Of everyone's gaze, over a sample of the clips."""
-    gazes = filter(None, (observed(clip, config) for clip in spread(clips, _SAMPLE_CLIPS)))
-    maps = [t[ALL].density for gaze in gazes if (t := gaze.overall((32, 64)))]
-    total = sum((density / density.sum() for density in maps), np.full((32, 64), 1e-12))
-    return (total / total.max()).clip(1e-3)
-
-
 class GazeScorer:
     def __init__(
         self, config: GazeData, mean: np.ndarray, clips: Sequence[Clip], baselines: bool
     ) -> None:
         """`clips` give the shuffled AUC its negatives. Validation needs no `baselines`."""
         self._baselines = baselines
-        self._config, self._mean, self._clips = config, mean, spread(clips, _SAMPLE_CLIPS)
+        self._config, self._mean, self._clips = config, mean, spread(clips, SAMPLE_CLIPS)
         self._context = functools.lru_cache(64)(self._context_of)
+
+    @classmethod
+    def of(
+        cls, problem: GazeProblem, folder: DataFolder, clips: list[Clip], baselines: bool
+    ) -> "GazeScorer":
+        require_projection(clips, problem.projection, "the run")
+        mean = np.array(problem.facts["mean_map"], np.float32)
+        alike = [clip for clip in folder.clips if clip.projection == problem.projection]
+        return cls(problem.config.data, mean, alike, baselines)
 
     def measure(self, clip: Clip, example: Arrays, outputs: Arrays) -> dict[str, float | str]:
         shape, spherical = comparison_shape(clip), clip.spherical

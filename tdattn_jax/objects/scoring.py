@@ -1,5 +1,6 @@
 """Scores of the attended box and of the map, beside trivial predictors and the heuristic."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,13 +11,17 @@ from jaxtyping import Float
 from tdattn_jax.core.statistics import roc_area
 from tdattn_jax.core.types import Arrays
 from tdattn_jax.data.clip import Clip
+from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.geometry import boxes, skeleton
-from tdattn_jax.objects.choice import MATCH_IOU, choose
+from tdattn_jax.objects.choice import DEFAULT_NOTHING, MATCH_IOU, Choice, choose
+from tdattn_jax.objects.problem import ObjectsProblem, require_attenders
+from tdattn_jax.objects.results import Attention
+from tdattn_jax.perception.sources import candidates_origin
 from tdattn_jax.problem import Thresholds
 
-DEFAULT_NOTHING = 0.1
-"""The peak below which nothing is attended, where there is no validation split to say."""
-
+_SILENT = -1.0
+"""A strength below every threshold."""
+_EMPTY_GRID = (112, 112)
 _CENTRAL_BOX = np.array([[0.3, 0.3, 0.7, 0.7]])
 Boxes = Float[np.ndarray, "n 4"]
 
@@ -61,14 +66,30 @@ def _box_auc(chosen: Boxes, attended: Boxes, shape: tuple[int, ...]) -> Float[np
 
 @dataclass
 class ObjectScorer:
+    """An example may hold `rules`, that heuristic's answer, as a baseline or as the only answer."""
+
     rule: str
     recognises_subtasks: bool
+    usual_labels: Mapping[str, int] | None
+    """How often each label was attended in training. None where no baselines are wanted."""
+
+    @classmethod
+    def of(
+        cls, problem: ObjectsProblem, folder: DataFolder, clips: list[Clip], baselines: bool
+    ) -> "ObjectScorer":
+        require_attenders(clips)
+        usual = problem.facts["attended"] if baselines else None
+        return cls(problem.config.model.choice, bool(problem.subtasks), usual)
 
     def measure(self, clip: Clip, example: Arrays, outputs: Arrays) -> dict[str, float | str]:
-        attention, pose = outputs["attention"], example["pose"]
-        attended = example["attended"][boxes.area(example["attended"]) > 0]
+        pose, attended = example["pose"], example["attended"][boxes.area(example["attended"]) > 0]
         candidates = example["candidates"][example["candidates"].any(1)]
-        choice = choose(attention, candidates, self.rule)
+        if outputs:
+            attention = outputs["attention"]
+            choice = choose(attention, candidates, self.rule)
+        else:
+            attention, choice = _as_choice(example["rules"], example["scene"].frame.scale)
+
         options = np.concatenate([candidates, choice.box[None]])
         scores = {
             "box_accuracy": box_accuracy(options, attended),
@@ -83,24 +104,38 @@ class ObjectScorer:
             "map_auc": map_auc(attention, attended),
             "peak_distance": peak_distance(choice.peak[None], attended)[0],
             "candidate_recall": np.nan if nothing else scores["box_accuracy"][:-1].max(initial=0),
-            "_strength": choice.strength,
+            "_strength": choice.strength if example["anyone"] else _SILENT,
             "_nothing": nothing,
             "_candidates": len(candidates),
-            "_origin": example.get("origin", ""),
+            "_origin": candidates_origin(clip),
             "central_box:box_accuracy": box_accuracy(_CENTRAL_BOX, attended)[0],
         }
         if example["subtask"]:
             measures["subtask"] = example["subtask"]
             if self.recognises_subtasks:
                 measures["subtask_accuracy"] = float(outputs["class"] == example["class"])
+
         size = np.array([clip.info.width, clip.info.height])
-        for name, merit in (_baselines(candidates, pose, size) | example.get("merits", {})).items():
+        for name, liking in (_baselines(candidates, pose, size) | self._informed(example)).items():
             for metric, values in scores.items():
-                if len(candidates):  # Ties are averaged, so no figure depends on a random draw.
-                    measures[f"{name}:{metric}"] = values[:-1][merit == merit.max()].mean()
+                if liking.size:  # Ties are averaged, so no figure depends on a random draw.
+                    measures[f"{name}:{metric}"] = values[:-1][liking == liking.max()].mean()
                 elif metric.endswith("accuracy"):  # With nothing to pick, it says nothing.
                     measures[f"{name}:{metric}"] = np.nan if np.isnan(values[-1]) else nothing
         return measures
+
+    def _informed(self, example: Arrays) -> dict[str, Float[np.ndarray, "n"]]:
+        """The baselines that need the scene, which records do not keep."""
+        if self.usual_labels is None:
+            return {}
+        candidates = example["scene"].candidates_for(example["person"])
+        chosen = example["rules"] and example["rules"].object
+        return {
+            "most_attended_label": np.array(
+                [self.usual_labels.get(c.label, 0) for c in candidates]
+            ),
+            "rules": np.array([each.id == chosen for each in candidates if chosen]),
+        }
 
     def calibrate(self, measures: pd.DataFrame) -> Thresholds:
         """The most accurate threshold; of equals, the nearest to the default."""
@@ -122,6 +157,14 @@ class ObjectScorer:
             "frames_without_candidates": without,
             "frames_without_head": int(measures["ray_accuracy"].isna().sum()),
         }
+
+
+def _as_choice(answer: Attention | None, scale: np.ndarray) -> tuple[np.ndarray, Choice]:
+    """The map and the choice of `rules`, which has no threshold."""
+    if answer is None or answer.box is None:
+        return np.zeros(_EMPTY_GRID), Choice(None, np.zeros(4), np.full(2, 0.5), _SILENT)
+    box = answer.box / scale
+    return answer.maps["attention"], Choice(None, box, boxes.centre(box), 1.0)
 
 
 def _accuracy(measures: pd.DataFrame, name: str, least: float) -> pd.Series:

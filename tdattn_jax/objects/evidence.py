@@ -1,0 +1,96 @@
+"""What speaks for or against each candidate as the object of a person's attention."""
+
+import numpy as np
+from jaxtyping import Float
+
+from tdattn_jax.geometry import boxes, skeleton
+from tdattn_jax.perception import holding
+from tdattn_jax.perception.vocabulary import PERSON
+from tdattn_jax.scene.candidates import boxes_of
+from tdattn_jax.scene.people import Person
+from tdattn_jax.scene.scene import Scene
+
+Evidence = Float[np.ndarray, "candidates"]
+Boxes = Float[np.ndarray, "n 4"]
+
+_REACH = 1.5
+"""The distance, in widths of a hand, over which nearness fades."""
+_SUREST = 0.99
+
+
+def evidence_for(scene: Scene, person: Person) -> dict[str, Evidence]:
+    """Each cue is from 0 to 1, and 0 where what it needs does not show; `objectness` is a logit."""
+    candidates = scene.candidates_for(person)
+    corners, scores = boxes_of(candidates), np.array([each.score for each in candidates])
+    zeros, odds = (
+        np.zeros(len(candidates)),
+        scores.clip(0.01, _SUREST) / (1 - scores.clip(max=_SUREST)),
+    )
+
+    hands = np.reshape([hand.box for hand in person.hands], (-1, 4))
+    grasps = np.array([zeros, *(holding.grasps(hand, candidates) for hand in person.hands)])
+    gaps = np.reshape(
+        [holding.gaps(hand, candidates) for hand in person.hands], (len(hands), len(zeros))
+    )
+    near = np.exp(-gaps / _REACH)
+
+    motion, hand_motion = _mean_flow(scene, corners), _mean_flow(scene, hands)
+    speed = np.linalg.norm(motion, axis=1)
+    moving = speed / (speed + 1)
+    together = (_unit(hand_motion) @ _unit(motion).T).clip(0) * moving
+
+    inside = boxes.share_inside(corners, corners) * (
+        boxes.area(corners)[:, None] < boxes.area(corners)
+    )
+    return {
+        "objectness": np.log(odds),
+        "grasp": grasps.max(0),
+        "near": near.max(0, initial=0),
+        "motion": moving,
+        "shared_motion": (near * together).max(0, initial=0),
+        "face": _facing(person, corners),
+        "person": np.array([each.label.lower() == PERSON for each in candidates], float),
+        "worn": _worn(person, corners),
+        "backdrop": boxes.area(corners / scene.frame.scale),
+        "part": ((inside > 0.85) * (scores[:, None] < scores)).max(1, initial=0).astype(float),
+    }
+
+
+def _mean_flow(scene: Scene, corners: Boxes) -> Float[np.ndarray, "n 2"]:
+    """In each box, without the camera's own motion."""
+    assert scene.flow is not None
+    flow = scene.flow[::2, ::2]
+    rows, columns = boxes.coverage(corners / scene.frame.scale, *flow.shape[:2])
+    cells = (rows.sum(1) * columns.sum(1)).clip(1e-6)[:, None]
+    total = np.einsum("nh,hwc,nw->nc", rows, flow, columns, optimize=True)
+    return total / cells - np.median(flow[::4, ::4], (0, 1))
+
+
+def _facing(person: Person, corners: Boxes) -> Evidence:
+    """By the face; or else by where the nose is from the ears."""
+    nose, ears = (
+        skeleton.seen(person.pose, j) for j in (skeleton.indices("nose"), skeleton.both("ear"))
+    )
+    if person.face:
+        direction = np.array(person.face.direction[:2])
+    elif len(nose) and len(ears):
+        direction = nose[0] - ears.mean(0)
+    else:
+        return np.zeros(len(corners))
+    return (_unit(boxes.centre(corners) - person.head) @ _unit(direction)).clip(0) ** 3
+
+
+def _worn(person: Person, corners: Boxes) -> Evidence:
+    """How much a box is like the person's body, or holds their head or a foot, as clothes do."""
+    if person.box is None:
+        return np.zeros(len(corners))
+    ends = skeleton.seen(
+        person.pose, np.concatenate([skeleton.indices("nose"), skeleton.both("ankle")])
+    )
+    on_an_end = (boxes.distance(ends, boxes.scaled(corners, 1.2)) == 0).any(0)
+    within = boxes.share_inside(corners, np.array([person.box]))[:, 0]
+    return np.maximum(boxes.iou(corners, np.array([person.box]))[:, 0], on_an_end * within)
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-6)

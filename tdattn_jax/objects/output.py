@@ -1,0 +1,56 @@
+"""From the network's maps to each person's attended object."""
+
+from collections.abc import Mapping
+
+from tdattn_jax.core.types import Arrays
+from tdattn_jax.geometry import boxes
+from tdattn_jax.objects import overlay, tables
+from tdattn_jax.objects.choice import DEFAULT_NOTHING, choose
+from tdattn_jax.objects.problem import ObjectsProblem
+from tdattn_jax.objects.results import UNKNOWN, Attention, ObjectResult
+from tdattn_jax.objects.timeline import draw_timeline
+from tdattn_jax.problem import Output, Thresholds
+from tdattn_jax.scene.candidates import Candidate, boxes_of
+from tdattn_jax.scene.people import Person
+from tdattn_jax.scene.scene import Scene
+
+
+def read_out(
+    problem: ObjectsProblem, scene: Scene, outputs: Mapping[str, Arrays], thresholds: Thresholds
+) -> ObjectResult:
+    least = thresholds.get("nothing", DEFAULT_NOTHING)
+    people = [_attention(problem, scene, each, outputs[each.name], least) for each in scene.people]
+    maps = {"attention": next(iter(outputs.values()))["attention"]}
+    return ObjectResult(
+        scene.frame.index, scene.frame.time_s, tuple(people), scene.candidates, maps
+    )
+
+
+def _attention(
+    problem: ObjectsProblem, scene: Scene, person: Person, outputs: Arrays, least: float
+) -> Attention:
+    """A map whose peak is below `least` means that nothing is attended."""
+    scale, candidates = scene.frame.scale, scene.candidates_for(person)
+    choice = choose(outputs["attention"], boxes_of(candidates) / scale, problem.config.model.choice)
+    if choice.candidate is None:
+        chosen = Candidate(boxes.as_box(choice.box * scale), UNKNOWN)
+    else:
+        chosen = candidates[choice.candidate]
+    return Attention.of(
+        person,
+        chosen if choice.strength >= least else None,
+        choice.strength,
+        outputs["attention"],
+        peak=boxes.as_point(choice.peak * scale[:2]),
+        subtask=problem.subtasks[outputs["class"]] if problem.subtasks else None,
+    )
+
+
+OUTPUT = Output(
+    read_out,
+    tables.TABLES,
+    tables.tabulate,
+    overlay.draw_result,
+    overlay.draw_labels,
+    draw_timeline,
+)

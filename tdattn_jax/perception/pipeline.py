@@ -1,0 +1,109 @@
+"""From frames to scenes. Records, evaluation, prediction, drafts and streams all come this way."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tdattn_jax.configs.objects import Perception
+from tdattn_jax.data.clip import Clip
+from tdattn_jax.geometry import boxes
+from tdattn_jax.media.frames import Frame
+from tdattn_jax.media.pictures import resize
+from tdattn_jax.perception import people as people_of
+from tdattn_jax.perception.detection import detect
+from tdattn_jax.perception.flow import FlowEstimator
+from tdattn_jax.perception.holding import with_held_objects
+from tdattn_jax.perception.identities import Identities
+from tdattn_jax.perception.sources import Given, Sources
+from tdattn_jax.perception.tracking import ObjectTracker
+from tdattn_jax.perception.vocabulary import HAND, noun_phrases
+from tdattn_jax.scene.candidates import MAX_CANDIDATES, Candidate, Candidates, boxes_of
+from tdattn_jax.scene.people import FIRST_PERSON, Person
+from tdattn_jax.scene.scene import Needs, Scene
+
+
+def scenes(clip: Clip, needs: Needs) -> Iterator[Scene]:
+    sources, perceive = Sources(clip), Perceiver(needs, background=bool(clip.live))
+    for frame in clip.frames(needs.fps, sources.preferred_frames):
+        yield perceive(frame, clip.text, sources.at(frame.index))
+        for index, time_s in enumerate(needs.picture_times_s[1:] if clip.is_picture else (), 1):
+            yield perceive(Frame(index, time_s, frame.load), clip.text, sources.at(frame.index))
+
+
+class Perceiver:
+    """Give it one video's frames in order. In the `background`, none waits for the detector."""
+
+    def __init__(self, needs: Needs, background: bool = False) -> None:
+        self._needs, self._flow = needs, FlowEstimator() if needs.flow else None
+        self._actors = needs.perception and _PeopleAndObjects(needs, needs.perception, background)
+        self._text: tuple[str, float] | None = None
+
+    def __call__(self, frame: Frame, text: str, given: Given) -> Scene:
+        if self._text is None or self._text[0] != text:
+            self._text = text, frame.time_s
+        image = resize(frame.rgb, *self._needs.size)
+        flow = self._flow(image) if self._flow else None
+        people, candidates = self._actors(frame, text, given) if self._actors else ((), ())
+        return Scene(frame, text, frame.time_s - self._text[1], image, flow, people, candidates)
+
+
+class _PeopleAndObjects:
+    """Each helps to find the other: boxes show where people are, and hands what is held."""
+
+    def __init__(self, needs: Needs, settings: Perception, background: bool) -> None:
+        self._needs, self._settings = needs, settings
+        self._objects = ObjectTracker(
+            lambda rgb, names: detect(rgb, settings.detector, settings.detector_size, names),
+            settings.detect_every_s,
+            needs.min_score,
+            background,
+        )
+        self._people = people_of.PeopleTracker(settings.pose_model, settings.people)
+        self._identities, self._hands = Identities(), np.zeros((0, 4))
+
+    def __call__(
+        self, frame: Frame, text: str, given: Given
+    ) -> tuple[tuple[Person, ...], Candidates]:
+        names = tuple(
+            dict.fromkeys((*self._settings.objects, *noun_phrases(text), *self._needs.labels))
+        )
+        detected = self._objects(frame, names, self._hands) if given.candidates is None else []
+
+        if given.poses is None:
+            people = self._people(frame, detected, given.people)
+        else:
+            people = [people_of.complete(person, frame) for person in _given_people(given)]
+        self._hands = np.reshape([hand.box for each in people for hand in each.hands], (-1, 4))
+
+        if given.candidates is None:
+            candidates = self._likeliest(detected, names)
+        else:
+            candidates = self._identities(_usable(given.candidates, self._needs.min_score))
+        people = people_of.with_own_candidates(people, candidates)
+        return tuple(with_held_objects(person, candidates) for person in people), candidates
+
+    def _likeliest(self, detected: list[Candidate], names: tuple[str, ...]) -> Candidates:
+        """In a crowded scene, what is named or lies at a hand goes before what is merely sure."""
+        things = [each for each in detected if each.label != HAND]
+        at_hand = (boxes.iou(boxes_of(things), boxes.scaled(self._hands, 1.5)) > 0.02).any(1)
+        odds = np.array([each.score / (1.001 - each.score) for each in things])
+        priority = odds * np.where(at_hand | [each.label in names for each in things], 4, 1)
+        kept = np.sort(np.argsort(-priority, kind="stable")[: self._settings.candidates])
+        return tuple(things[index] for index in kept)
+
+
+def _given_people(given: Given) -> list[Person]:
+    """Without estimation nothing shows that the frame is empty, so someone is taken to be there."""
+    poses = given.poses or {}
+    if given.people is not None:
+        return people_of.with_poses(given.people, poses)
+    return [Person(name, pose=pose) for name, pose in poses.items()] or [Person(FIRST_PERSON)]
+
+
+def _usable(candidates: Candidates, min_score: float) -> Candidates:
+    """The confident ones, each box once, in an order that does not depend on the given one."""
+    first: dict[boxes.Box, Candidate] = {}
+    for each in sorted(candidates, key=lambda each: (-each.score, each.box, each.label)):
+        if each.score >= min_score:
+            first.setdefault(each.box, each)
+    return tuple(first.values())[:MAX_CANDIDATES]

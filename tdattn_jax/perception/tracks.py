@@ -1,0 +1,102 @@
+"""One object through a video, and how well a new detection fits it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from jaxtyping import Float
+
+from tdattn_jax.geometry import boxes
+from tdattn_jax.perception.appearance import Appearance, Picture, UnitBox
+from tdattn_jax.perception.vocabulary import BODY, OBJECT
+from tdattn_jax.scene.candidates import Candidate
+
+_TURNED, _COVERED = 0.7, 0.45
+"""The share of its colours that an object keeps when it turns, and under a hand."""
+
+
+@dataclass(eq=False)
+class Track:
+    """A detection is a track that has been seen once."""
+
+    box: UnitBox
+    score: float
+    embedding: Float[np.ndarray, "d"]
+    appearance: Appearance
+    """As it looked when it was last detected."""
+    votes: Counter[str]
+    time_s: float
+    """Of its last detection."""
+    id: str = ""
+    """Given when it is first reported."""
+    detections: int = 1
+    misses: int = 0
+    """Key frames in a row without a detection."""
+    visible: bool = True
+    kind: str = field(init=False)
+    """`person`, `hand` or `object`. It never changes."""
+
+    def __post_init__(self) -> None:
+        self.kind = kind_of(self.label)
+
+    @classmethod
+    def of(cls, found: Candidate, rgb: Picture, scale: np.ndarray, time_s: float) -> "Track":
+        assert found.embedding is not None
+        box = np.array(found.box) / scale
+        return cls(
+            box, found.score, found.embedding, Appearance(rgb, box), Counter([found.label]), time_s
+        )
+
+    @property
+    def label(self) -> str:
+        """The commonest word, if it came up in a quarter as many detections as no word did."""
+        return max(self.votes, key=lambda word: self.votes[word] / (4 if word == OBJECT else 1))
+
+    def follow(self, rgb: Picture, expected: UnitBox, in_hand: bool) -> None:
+        """Moves to where the object is now. If it is not there, the track hides where it was."""
+        found = self.appearance.find(rgb, expected)
+        if self.appearance.same_pattern(Appearance(rgb, found)):
+            self.box, self.visible = found, True
+            return
+        now, bends = Appearance(rgb, expected), in_hand or self.kind != OBJECT
+        kept = self.appearance.shared_colours(now) >= (_COVERED if bends else _TURNED)
+        self.visible = self.visible and kept and not now.is_bare_beside(self.appearance)
+        self.box = expected if self.visible else self.box
+
+    def update(self, found: "Track") -> None:
+        mean = self.embedding + found.embedding
+        self.embedding, self.score = mean / np.linalg.norm(mean), (self.score + found.score) / 2
+        self.box, self.appearance, self.time_s = found.box, found.appearance, found.time_s
+        self.detections, self.misses, self.visible = self.detections + 1, 0, True
+        self.votes.update(found.votes)
+
+
+def kind_of(label: str) -> str:
+    return BODY.get(label, OBJECT)
+
+
+def boxes_in(tracks: Sequence[Track]) -> Float[np.ndarray, "n 4"]:
+    return np.reshape([track.box for track in tracks], (-1, 4))
+
+
+def affinities(tracks: Sequence[Track], found: Sequence[Track]) -> Float[np.ndarray, "n m"]:
+    """0 for a pair that cannot be one object; else about 0.5 to 3."""
+    if not (tracks and found):
+        return np.zeros((len(tracks), len(found)))
+    before, now = boxes_in(tracks), boxes_in(found)
+    overlap = boxes.iou(before, now)
+    sides = boxes.side(before)[:, None], boxes.side(now)[None]
+    sizes = np.minimum(*sides) / np.maximum(*sides)
+    moved = np.linalg.norm(boxes.centre(before)[:, None] - boxes.centre(now), axis=-1)
+    moved /= np.maximum(*sides)
+
+    meaning = np.array([t.embedding for t in tracks]) @ np.array([f.embedding for f in found]).T
+    colours = np.array([[t.appearance.shared_colours(f.appearance) for f in found] for t in tracks])
+    same_kind = np.equal.outer([t.kind for t in tracks], [f.kind for f in found])
+    visible = np.array([[track.visible] for track in tracks])
+
+    stayed = (overlap > 0.4) & (colours > np.where(visible, 0.35, 0.6))
+    jumped = (colours > 0.6) & (meaning > 0.7) & (sizes > 0.6) & (moved < np.where(visible, 1.5, 6))
+    affinity = overlap + sizes * np.exp(-moved) / 2 + (colours + meaning) / 2
+    return affinity * same_kind * (stayed | jumped)

@@ -1,0 +1,36 @@
+"""Opening the runs of earlier formats."""
+
+from pathlib import Path
+
+from tdattn_jax.configs.loading import updated
+from tdattn_jax.configs.objects import ObjectsConfig, Perception
+from tdattn_jax.configs.schema import Config
+from tdattn_jax.system.text_files import read_json
+
+FORMAT = 2
+"""Raise it when a change would misread earlier runs, and add their migration here."""
+_DETECTOR_KEYS = ("detector", "detector_size", "detect_every_s")
+
+
+def migrated(config: Config, version: int) -> Config:
+    """Format 1 names DETR as its detector, whose settings give way to those of OWL-ViT.
+
+    No weight depends on the detector: a network's map is made without the candidates.
+    """
+    if (
+        version == 1
+        and isinstance(config, ObjectsConfig)
+        and not _is_owl(config.perception.detector)
+    ):
+        defaults = Perception()
+        return updated(
+            config, {f"perception.{key}": getattr(defaults, key) for key in _DETECTOR_KEYS}
+        )
+    return config
+
+
+def _is_owl(detector: str) -> bool:
+    described = Path(detector) / "config.json"
+    if described.is_file():
+        return read_json(described).get("model_type") == "owlvit"
+    return "owlvit" in detector
