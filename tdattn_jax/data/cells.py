@@ -10,13 +10,15 @@ from pathlib import Path
 
 import pandas as pd
 
+from tdattn_jax.data.quoting import with_stray_quotes_escaped
 from tdattn_jax.system import limits
 from tdattn_jax.system.errors import UserError
 from tdattn_jax.system.logs import logger
 from tdattn_jax.system.text_files import read_text, refuse_large
 
 _SEPARATORS = ",;\t|"
-_HEADER_WITHIN = 50
+_HEADER_WITHIN, _HEADER_CHARACTERS = 50, 100_000
+"""The header is looked for in so many lines, and so much text."""
 _SPARE_CELLS = 4
 _TELLING_COLUMNS = 3
 """A sheet that shares fewer with the table may well be another table."""
@@ -68,7 +70,7 @@ class Sheet:
     @classmethod
     def _with_header(cls, path: Path, name: str, text: str, wanted: set[str]) -> "Sheet":
         """The header is the first line, with the separator, that names the most of `wanted`."""
-        lines = _LINE_END.split(text[:100_000])[:_HEADER_WITHIN]
+        lines = _LINE_END.split(text[:_HEADER_CHARACTERS])[:_HEADER_WITHIN]
         readings = [
             (number, separator, [cell.strip() for cell in cells])
             for number, line in enumerate(lines)
@@ -90,6 +92,9 @@ class Sheet:
         """
         width = len(self.header)
         body = _LINE_END.split(self.text, self.skipped)[-1] if self.skipped else self.text
+        body = with_stray_quotes_escaped(
+            body, self.separator, _LINE_END.split(body[:_HEADER_CHARACTERS])[0]
+        )
         try:
             for cells in pd.read_csv(
                 io.BytesIO(body.encode()),
@@ -107,8 +112,8 @@ class Sheet:
                 yield cells[(cells != "").any(axis=1) & ~is_header]
         except pd.errors.ParserError as error:
             raise UserError(
-                f"{self.place} is not a table ({str(error).strip()}). Close any open quote, and "
-                f"put text that holds '{self.separator}' in quotes."
+                f"{self.place} is not a table ({str(error).strip()}). "
+                f"Put text that holds '{self.separator}' in quotes."
             ) from None
 
 

@@ -8,6 +8,8 @@ from typing import Any
 import pandas as pd
 
 from tdattn_jax.data.clip import Clip
+from tdattn_jax.data.scale import check_not_shares as check_not_shares
+from tdattn_jax.data.scale import note_other_resolution
 from tdattn_jax.data.tables import Column, Table, read_table
 from tdattn_jax.system.errors import Faults
 
@@ -53,6 +55,7 @@ class LabelTable:
             return {}
         sizes = pd.DataFrame.from_dict(media, "index")
         self.check(table, sizes.loc[table.rows["clip"]].set_axis(table.rows.index))
+        note_other_resolution(table, sizes)
         whole = [c.name for c in self.columns if c.kind == "count" and not c.optional]
         table.rows = table.rows.astype(dict.fromkeys(whole, int))
         order = [name for name in table.rows if name != "clip"]
@@ -67,15 +70,3 @@ def check_frames(table: Table, media: pd.DataFrame, name: str = "frame") -> None
             f"{media['frames'][row.name] - 1}. Count frames from 0, or remove the row."
         ),
     )
-
-
-def check_not_shares(table: Table, names: list[str]) -> bool:
-    """Whether the coordinates can be pixels. A few may stray outside 0..1 and still be shares."""
-    values = table.rows[names].dropna()
-    values = values[(values != 0).any(axis=1)]
-    if shares := bool(len(values) and (values.abs() <= 1.5).all(axis=1).mean() > 0.9):
-        table.faults.messages.append(
-            f"{table.path}: the coordinates lie within 0..1, so they are shares of the picture, "
-            "not pixels. Multiply x by the media's width and y by its height."
-        )
-    return not shares

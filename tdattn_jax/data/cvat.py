@@ -1,7 +1,8 @@
-"""CVAT's XML for video, version 1.1: tracks of boxes with an `attended` attribute."""
+"""CVAT's XML for video, version 1.1: tracks of shapes with an `attended` attribute."""
 
 import hashlib
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,10 +11,14 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 import numpy as np
 
+from tdattn_jax.data.joint_layouts import as_poses, named_layout
 from tdattn_jax.data.tables import as_flag
+from tdattn_jax.geometry import shapes
 from tdattn_jax.media.frames import MediaInfo
+from tdattn_jax.system.errors import UserError
 
 _SIDES = ("xtl", "ytl", "xbr", "ybr")
+_CUBOID = [a + corner + face for face in "12" for corner in ("tl", "bl", "tr", "br") for a in "xy"]
 
 
 class Key(NamedTuple):
@@ -22,23 +27,37 @@ class Key(NamedTuple):
     """None from where the object is out of sight."""
     attended: int | None = 0
     person: str = ""
+    rotation: float = 0
+    """In degrees, about the centre of `box`."""
+    ellipse: bool = False
+    """The shape is the ellipse inside `box`."""
+
+    def upright(self) -> "Key":
+        box = self.box and shapes.around_turned(self.box, self.rotation, self.ellipse)
+        return self._replace(box=box, rotation=0, ellipse=False)
 
 
 @dataclass
 class Track:
     label: str
     keys: list[Key] = field(default_factory=list)
+    poses: dict[int, np.ndarray] = field(default_factory=dict)
+    """By frame, for a skeleton whose points are named as a person's joints."""
 
     def filled(self, frames: int) -> Iterator[Key]:
-        """A key for every frame in sight, as CVAT shows it: in a straight line to the next key."""
+        """An upright key for every frame in sight, as CVAT shows it: evenly on to the next key."""
         for key, following in itertools.zip_longest(self.keys, self.keys[1:]):
-            if key.box:
-                yield key
-                end, goal = (following.frame, following.box) if following else (key.frame, None)
-                for frame in range(max(key.frame + 1, 0), min(end, frames)):
-                    share = (frame - key.frame) / (end - key.frame)
-                    box = (1 - share) * np.array(key.box) + share * np.array(goal or key.box)
-                    yield key._replace(frame=frame, box=tuple(box.round(2).tolist()))
+            if not key.box:
+                continue
+            yield key.upright()
+            end = following.frame if following else key.frame
+            goal = following if following and following.box else key
+            turn = (goal.rotation - key.rotation + 180) % 360 - 180  # The shorter way round.
+            for frame in range(max(key.frame + 1, 0), min(end, frames)):
+                share = (frame - key.frame) / (end - key.frame)
+                box = (1 - share) * np.array(key.box) + share * np.array(goal.box)
+                between = key._replace(frame=frame, box=tuple(box.round(2).tolist()))
+                yield between._replace(rotation=key.rotation + share * turn).upright()
 
 
 def fingerprint(tracks: Sequence[Track], frames: int) -> str:
@@ -52,16 +71,52 @@ def read_tracks(root: Element) -> list[Track]:
     for element in root.iterfind("track"):
         tracks.append(track := Track(element.attrib["label"]))
         values: dict[str, str] = {}
-        for box in sorted(element.iterfind("box"), key=lambda box: int(box.attrib["frame"])):
-            values |= {
-                a.attrib["name"].strip().lower(): a.text or "" for a in box.iterfind("attribute")
-            }
-            corners = (
-                None if box.get("outside") == "1" else tuple(float(box.attrib[s]) for s in _SIDES)
-            )
-            attention = as_flag(values.get("attended")), values.get("person", "")
-            track.keys.append(Key(int(box.attrib["frame"]), corners, *attention))
+        drawn = (shape for shape in element if shape.tag != "attribute")
+        for shape in sorted(drawn, key=lambda shape: int(shape.attrib["frame"])):
+            attributes = [*element.iterfind("attribute"), *shape.iterfind("attribute")]
+            values |= {a.attrib["name"].strip().lower(): a.text or "" for a in attributes}
+            frame, rotation = int(shape.attrib["frame"]), float(shape.get("rotation", 0))
+            attention = as_flag(values.get("attended")), values.get("person", "").strip()
+            box = _extent(shape)
+            track.keys.append(Key(frame, box, *attention, rotation, shape.tag == "ellipse"))
+            if box and (pose := _pose(shape)) is not None:
+                track.poses[frame] = pose
     return tracks
+
+
+def _extent(shape: Element) -> shapes.Box | None:
+    """The box around a shape before it is turned. None if it is out of sight."""
+
+    def numbers(*names: str) -> list[float]:
+        return [float(n) for name in names for n in re.split("[,;]", shape.attrib[name])]
+
+    if shape.get("outside") == "1":
+        return None
+    match shape.tag:
+        case "box":
+            return tuple(numbers(*_SIDES))
+        case "polygon" | "polyline" | "points":
+            return shapes.around_points(numbers("points"))
+        case "ellipse":
+            x, y, across, down = numbers("cx", "cy", "rx", "ry")
+            return shapes.around_points([x - across, y - down, x + across, y + down])
+        case "cuboid":
+            return shapes.around_points(numbers(*_CUBOID))
+        case "mask":
+            inner = shapes.around_runs([*map(int, numbers("rle"))], int(*numbers("width")))
+            return tuple(np.add(inner, numbers("left", "top") * 2).tolist())
+        case "skeleton":
+            parts = [box for part in shape.iterfind("points") if (box := _extent(part))]
+            return shapes.around_points(parts) if parts else None
+    raise UserError(f"a track is drawn as <{shape.tag}>, which is not a shape of CVAT 1.1.")
+
+
+def _pose(shape: Element) -> np.ndarray | None:
+    parts = shape.findall("points")
+    if not named_layout(names := [part.get("label", "") for part in parts]):
+        return None
+    points = [(*box[:2], 1) if (box := _extent(part)) else (0, 0, 0) for part in parts]
+    return as_poses([np.array(points)], names)[0]
 
 
 def write_draft(

@@ -10,9 +10,11 @@ from pathlib import Path
 import pandas as pd
 
 from tdattn_jax.data.cells import keyword
-from tdattn_jax.data.clip import SPLITS, Clip, located
+from tdattn_jax.data.clip import SPLITS, Clip
+from tdattn_jax.data.detections import is_detections
 from tdattn_jax.data.gaze_tables import FIXATIONS, MAPS
-from tdattn_jax.data.given import given_rows
+from tdattn_jax.data.given import files_by_clip, given_rows
+from tdattn_jax.data.names import located
 from tdattn_jax.data.object_tables import BOXES, PEOPLE, POSES, STEPS
 from tdattn_jax.data.splits import assign_splits
 from tdattn_jax.data.tables import Column, Table, read_table
@@ -23,6 +25,8 @@ from tdattn_jax.system.errors import Faults, UserError, suggestion
 from tdattn_jax.system.logs import logger
 
 SYNTHETIC_MARK = "SYNTHETIC.txt"
+LABEL_SOURCE, GUESSED = "label_source", "model guess"
+"""A column of `clips.csv`, and its value where no person has corrected the clip's labels."""
 LABEL_TABLES = {
     "boxes": BOXES,
     "people": PEOPLE,
@@ -105,6 +109,17 @@ class DataFolder:
     def synthetic(self) -> bool:
         return (self.root / SYNTHETIC_MARK).exists()
 
+    @property
+    def guessed_clips(self) -> frozenset[str]:
+        """Those whose attended boxes are a model's guesses, which no person has corrected."""
+        return frozenset(
+            clip.name
+            for clip in self.clips
+            for name, value in clip.groups.items()
+            if (keyword(name), keyword(value)) == (LABEL_SOURCE, keyword(GUESSED))
+            and "boxes" in clip.tables
+        )
+
     def with_splits(self, splits: Mapping[str, str]) -> "DataFolder":
         """Without the clips that `splits` does not name."""
         named = (clip for clip in self.clips if clip.name in splits)
@@ -174,7 +189,7 @@ def _clips(table: Table, root: Path) -> list[Clip]:
     if rows.empty:
         raise UserError(f"{table.path} lists no clips. Add a row for each video or picture.")
     rows["split"] = rows["split"].map(keyword).replace(_SPLIT_SPELLINGS)
-    rows["projection"] = rows["projection"].map(keyword).replace("", "flat")
+    rows["projection"] = rows["projection"].map(keyword)
     table.refuse(
         rows["clip"].duplicated(),
         lambda row: f"the clip '{row['clip']}' is listed twice. Give each row its own name.",
@@ -184,7 +199,7 @@ def _clips(table: Table, root: Path) -> list[Clip]:
         lambda row: f"split is '{row['split']}'. Write train, val or test, or drop the column.",
     )
     table.refuse(
-        ~rows["projection"].isin(PROJECTIONS),
+        ~rows["projection"].isin(["", *PROJECTIONS]),
         lambda row: f"projection is '{row['projection']}'. Write flat or equirectangular.",
     )
     table.refuse(rows["fps"] <= 0, lambda _: "fps is not above 0. Give the frame rate.")
@@ -192,11 +207,12 @@ def _clips(table: Table, root: Path) -> list[Clip]:
     for number, row in rows.to_dict("index").items():
         name, media, fps = row.pop("clip"), located(root, row.pop("media")), row.pop("fps")
         fps = fps if fps > 0 else None
-        given = {key: row.pop(key) for key in ("text", "projection", "split", "subject")}
+        given = {key: row.pop(key) for key in ("text", "split", "subject")}
+        projection = row.pop("projection")
         with unread.collect(f"{table.place(number)}: "):
-            clips.append(
-                Clip(name, media, fps=fps, groups=row, info=probed(media, fps), root=root, **given)
-            )
+            info = probed(media, fps)
+            given["projection"] = projection or "flat"
+            clips.append(Clip(name, media, fps=fps, groups=row, info=info, root=root, **given))
     table.faults.messages += unread.messages[:5]
     if more := len(unread.messages[5:]):
         table.faults.messages.append(f"({more} more media cannot be read.)")
@@ -207,10 +223,16 @@ def _read_detection_files(
     folder: Path, table: str, clips: list[Clip], faults: Faults
 ) -> dict[str, pd.DataFrame]:
     """From another program's JSON, in a `<clip>.json` or a `<clip>/` in `folder`."""
-    names = {path.name.removesuffix(".json") for path in folder.glob("*")}
+    own = files_by_clip(clips, folder)
+    items = (item for item in folder.glob("[!.]*") if is_detections(item))
+    if unused := sorted(set(items) - set(own.values())):
+        faults.notices.append(
+            f"{len(unused)} items of {folder} are named after no clip and are not read, "
+            f"such as {unused[0].name}."
+        )
     with faults.collect():
-        if named := [clip for clip in clips if clip.name in names]:
-            return given_rows(named, table, folder)
+        if own:
+            return given_rows(list(own), table, folder)
     return {}
 
 

@@ -3,7 +3,8 @@
 import pandas as pd
 
 from tdattn_jax.data.cells import keyword
-from tdattn_jax.data.checks import CLIP, FRAME, POINT, LabelTable, check_frames, check_not_shares
+from tdattn_jax.data.checks import CLIP, FRAME, POINT, LabelTable, check_frames
+from tdattn_jax.data.scale import check_not_shares
 from tdattn_jax.data.tables import Column, Table
 from tdattn_jax.geometry.skeleton import JOINTS
 from tdattn_jax.system.errors import suggestion

@@ -1,7 +1,7 @@
 """Reading a table as people save it."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from tdattn_jax.data.cells import Sheet, keyword
+from tdattn_jax.data.numbers import Numbers, read_numbers
 from tdattn_jax.system import limits
 from tdattn_jax.system.errors import Faults, UserError
 
@@ -66,9 +67,12 @@ def flag(written: str) -> float:
 
 
 def as_flag(value: object) -> int | None:
-    """None for no value. Raises ValueError for one that is not a flag."""
-    written = str(value).strip().lower()
-    return None if written in _NO_VALUE else int(flag(written))
+    """Of an `attended` attribute. None for no value."""
+    if (written := str(value).strip().lower()) in _NO_VALUE:
+        return None
+    if np.isnan(found := flag(written)):
+        raise UserError(f"attended is '{written[:40]}'. Write true or false.")
+    return int(found)
 
 
 def read_table(
@@ -114,9 +118,12 @@ def typed_table(
     table = Table(sheet.path, rows, faults or Faults(), sheets=[sheet.name])
     cure = f"Put text that holds '{sheet.separator}' in quotes."
     table.refuse(overlong, lambda _: f"it has more cells than the header. {cure}")
+
+    numeric = [c.name for c in columns if c.kind in ("number", "count") and c.name in rows]
+    numbers = read_numbers({n: rows[n] for n in numeric}, sheet.separator, bool(sheet.name))
     for column in columns:
         if column.name in table.rows:
-            table.rows[column.name] = _typed(table, column, sheet.separator)
+            table.rows[column.name] = _typed(table, column, numbers)
         else:
             table.rows[column.name] = "" if column.kind == "text" else np.nan
     for name in set(table.rows) - known:
@@ -127,7 +134,7 @@ def typed_table(
     return table
 
 
-def _typed(table: Table, column: Column, separator: str) -> pd.Series:
+def _typed(table: Table, column: Column, numbers: Mapping[str, Numbers]) -> pd.Series:
     name, cells = column.name, table.rows[column.name]
     blank = cells == "" if column.kind == "text" else cells.str.lower().isin(_NO_VALUE)
     if not (column.optional or column.blanks):
@@ -141,7 +148,14 @@ def _typed(table: Table, column: Column, separator: str) -> pd.Series:
     if column.kind == "flag":
         values, expected = _by_value(cells, lambda c: c.map(flag).astype(float)), "1 or 0"
     else:
-        values, expected = _numbers(table, name, separator), "a number"
+        values, expected = numbers[name].values, "a number"
+        table.refuse(
+            numbers[name].ambiguous,
+            lambda row: (
+                f"{name} is '{row[name]}', where the mark may separate thousands or decimals. "
+                "Save the table without thousands separators, or with other decimals."
+            ),
+        )
     if column.kind == "count":
         whole = (values >= 0) & (values % 1 == 0) & (values < 2**31)
         values, expected = values.where(whole), "a whole number from 0"
@@ -154,27 +168,6 @@ def _texts(cells: pd.Series) -> pd.Series:
     return _by_value(
         cells, lambda texts: texts.str.normalize("NFC").str.replace(_GUARD, r"\1", regex=True)
     )
-
-
-def _numbers(table: Table, name: str, separator: str) -> pd.Series:
-    """With a decimal point or a decimal comma; never a guess at a thousands separator."""
-    cells = table.rows[name].astype(str).str.replace("−", "-")
-    for mark, usual in ((",", separator == ";"), (".", separator != ";")):
-        marked = cells.str.contains(mark, regex=False)
-        if not usual and marked.any():
-            grouped = cells.str.fullmatch(rf"-?[1-9]\d{{0,2}}\{mark}\d{{3}}")
-            # One cell such as 0,5 or 12,25 shows that the mark is a decimal one.
-            table.refuse(
-                grouped & grouped[marked].all(),
-                lambda row: (
-                    f"{name} is '{row[name]}', where the mark may separate thousands or "
-                    "decimals. Save the table without thousands separators, or with other decimals."
-                ),
-            )
-    cells = cells.str.replace(",", ".")
-    return cells.where(
-        cells.str.fullmatch(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
-    ).astype(float)
 
 
 def _by_value(cells: pd.Series, convert: Callable[[pd.Series], pd.Series]) -> pd.Series:

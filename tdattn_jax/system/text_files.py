@@ -4,13 +4,18 @@ import json
 from pathlib import Path
 from typing import Any, TypeVar
 
-import webencodings
+import chardet
 from pydantic import BaseModel, ValidationError
 
 from tdattn_jax.system import limits
 from tdattn_jax.system.errors import UserError
+from tdattn_jax.system.logs import logger
 
 M = TypeVar("M", bound=BaseModel)
+
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16")
+_ENCODINGS = (*_UNICODE, "cp1252")
+"""Excel's plain CSV is in the last. Among more code pages, a short table's cannot be told."""
 
 
 def refuse_large(path: Path, unpacked: int = 0) -> None:
@@ -22,14 +27,20 @@ def refuse_large(path: Path, unpacked: int = 0) -> None:
 
 
 def read_text(path: Path) -> str:
-    """UTF-8, or UTF-16 with its byte-order mark."""
+    """UTF-8, UTF-16 with its byte-order mark, or Windows-1252, which is named in the log."""
     refuse_large(path)
+    data, cure = path.read_bytes(), "save it as UTF-8 ('CSV UTF-8' in Excel)"
+    found = chardet.detect(
+        data, max_bytes=limits.FILE_BYTES, include_encodings=_ENCODINGS, no_match_encoding=None
+    )
+    encoding = found["encoding"] or "utf-8"
     try:
-        return webencodings.decode(path.read_bytes(), "utf-8", errors="strict")[0]
+        text = data.decode(encoding)
     except UnicodeDecodeError:
-        raise UserError(
-            f"{path} is neither UTF-8 nor UTF-16 text. Save it as UTF-8 ('CSV UTF-8' in Excel)."
-        ) from None
+        raise UserError(f"{path} is not UTF-8, UTF-16 or Windows-1252 text: {cure}.") from None
+    if encoding.lower() not in _UNICODE:
+        logger.info(f"{path} is read as {encoding}. If it is not in a Western alphabet, {cure}.")
+    return text
 
 
 def read_json(path: Path) -> Any:

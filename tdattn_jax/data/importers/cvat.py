@@ -1,17 +1,24 @@
 """CVAT's export 'CVAT for video 1.1': an XML file, its zip, or a folder of either."""
 
 import zipfile
+from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
+import numpy as np
+import pandas as pd
 from defusedxml import ElementTree
 
 from tdattn_jax.data import cvat
-from tdattn_jax.data.folder import find_table
+from tdattn_jax.data.folder import GUESSED, LABEL_SOURCE, find_table
+from tdattn_jax.data.importers.attention import add_frame
 from tdattn_jax.data.importers.draft import Draft
 from tdattn_jax.data.importers.sources import Stimuli
-from tdattn_jax.system.errors import UserError
+from tdattn_jax.data.scale import scale_to_media
+from tdattn_jax.geometry import skeleton
+from tdattn_jax.system.errors import Faults, UserError
 from tdattn_jax.system.text_files import refuse_large
 
 
@@ -37,35 +44,48 @@ def convert(source: Path, draft: Draft) -> None:
             )
         if (name := found["clip"]) in draft.clips:
             raise UserError(f"{export} is a second export of the clip '{name}'. Keep one.")
-        info, tracks = draft.clip(name, **found), cvat.read_tracks(root)
-        size = [root.findtext(f"meta/.//original_size/{side}") for side in ("width", "height")]
-        if all(size) and size != [str(info.width), str(info.height)]:
-            raise UserError(
-                f"{export} was drawn on frames of {size[0]}×{size[1]}, but {found['media']} is "
-                f"{info.width}×{info.height}. Name the video that was annotated with --media."
-            )
-        guessed = root.findtext("meta/draft") == cvat.fingerprint(tracks, info.frames)
-        guessed = guessed and not draft.options.accept_guesses
-        draft.counts["drafts are uncorrected and stay unlabelled; --accept-guesses takes them"] += (
-            guessed
-        )
-        for number, track in enumerate(tracks, 1):
-            for key in track.filled(info.frames):
-                values: dict[str, Any] = {
-                    "label": track.label,
-                    "object": number,
-                    "person": key.person,
-                }
-                draft.box(
-                    name,
-                    key.box,
-                    frame=key.frame,
-                    attended=None if guessed else key.attended,
-                    **values,
-                )
-        for table in {"poses", "steps"} & tables.get(name, {}).keys():
-            for row in tables[name][table].to_dict("records"):
-                draft.row(table, name, row)
+        faults = Faults()
+        with faults.collect(f"{export}, for {found['media']}: "):
+            _add_clip(root, found, tables.get(name, {}), draft)
+        faults.raise_any()
+
+
+def _add_clip(
+    root: Element, columns: dict[str, Any], earlier: Mapping[str, pd.DataFrame], draft: Draft
+) -> None:
+    """`columns` and `earlier` are its row and its tables in the data folder that lists it."""
+    name, tracks = columns["clip"], cvat.read_tracks(root)
+    info = draft.clip(name, **{key: v for key, v in columns.items() if key != LABEL_SOURCE})
+    size = [root.findtext(f"meta/.//original_size/{side}") for side in ("width", "height")]
+    scale = scale_to_media(size, info)
+
+    guessed = root.findtext("meta/draft") == cvat.fingerprint(tracks, info.frames)
+    unlabelled = guessed and not draft.options.accept_guesses
+    if unlabelled:
+        draft.counts["drafts are uncorrected and stay unlabelled; --accept-guesses takes them"] += 1
+    elif guessed:
+        draft.counts["drafts are uncorrected: their labels are a model's guesses"] += 1
+        draft.clips[name][LABEL_SOURCE] = GUESSED
+
+    by_frame = defaultdict(list)
+    for number, track in enumerate(tracks, 1):
+        for key in track.filled(info.frames):
+            if key.attended or not track.poses:  # A person's skeleton is not a candidate.
+                cells = {"label": track.label, "object": number, "person": key.person}
+                cells["attended"] = None if unlabelled else key.attended
+                by_frame[key.frame].append(cells | {"box": np.tile(scale, 2) * key.box})
+    for frame, objects in sorted(by_frame.items()):
+        add_frame(draft, name, frame, objects)
+
+    people = [track for track in tracks if track.poses]
+    for number, track in enumerate(people, 1):
+        person = track.keys[0].person or str(number)
+        for frame, pose in track.poses.items():
+            for row in skeleton.as_rows(pose * [*scale, 1], frame=frame, person=person):
+                draft.row("poses", name, row)
+    for table in ("people", "steps") if people else ("people", "poses", "steps"):
+        for row in earlier[table].to_dict("records") if table in earlier else ():
+            draft.row(table, name, row)
 
 
 def _parse(export: Path) -> Element:

@@ -1,5 +1,6 @@
 """What the CAD-120 and TIA downloads of Nan et al. share."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from tdattn_jax.data.detections import pose_rows
+from tdattn_jax.data.detections import key_points
 from tdattn_jax.data.importers.draft import Draft
 from tdattn_jax.data.importers.sources import last_number
-from tdattn_jax.geometry import boxes
+from tdattn_jax.data.joint_layouts import as_poses
+from tdattn_jax.geometry import boxes, skeleton
 from tdattn_jax.media.frames import MediaInfo
 from tdattn_jax.system.text_files import read_json, read_text
 
@@ -63,16 +65,19 @@ class Video:
         """Of each frame's most prominent person. OpenPose always counts frames from 0."""
         files = {last_number(file): file for file in folder.glob("*_keypoints.json")}
         late = int(0 in files and 0 not in places)
-        for number, file in sorted(files.items()):
-            frame = places.get(number + late, -1)
-            bodies = [
-                {"frame": frame, "keypoints": p["pose_keypoints_2d"]}
-                for p in read_json(file)["people"]
-            ]
-            for row in pose_rows(bodies):
-                x, y = self._scale * (row["x"], row["y"])
-                if row.pop("person") == "1":
-                    self.draft.row("poses", self.name, row | {"x": x, "y": y})
+        bodies = [
+            (number, key_points(person["pose_keypoints_2d"]))
+            for number, file in sorted(files.items())
+            for person in read_json(file)["people"]
+        ]
+        by_number = defaultdict(list)
+        for (number, _), pose in zip(bodies, as_poses([body for _, body in bodies]), strict=True):
+            by_number[number].append(pose)
+        for number, poses in by_number.items():
+            if skeleton.extent(main := max(poses, key=skeleton.extent)):
+                frame = places.get(number + late, -1)
+                for row in skeleton.as_rows(main * [*self._scale, 1], frame=frame):
+                    self.draft.row("poses", self.name, row)
 
     def _boxes(self, file: Path | None) -> list[tuple[str, np.ndarray, list[Any]]]:
         scaled = (

@@ -5,6 +5,7 @@ It has no attention labels. The action's first object stands in for the attended
 
 from pathlib import Path
 
+from tdattn_jax.data.importers.attention import add_frame
 from tdattn_jax.data.importers.draft import Draft
 from tdattn_jax.data.importers.sources import last_number, numbered_frames
 from tdattn_jax.data.object_tables import CORNERS
@@ -26,13 +27,14 @@ def convert(source: Path, draft: Draft) -> None:
         draft.counts["clips have no action text"] += name not in texts
         places = numbered_frames(folder)
         for frame in frames:
-            for label in frame["labels"]:
-                draft.box(
-                    name,
-                    [label["box2d"][corner] for corner in CORNERS],
-                    frame=places.get(last_number(Path(frame["name"])), -1),
-                    label=label["category"],
-                    attended=int(label["standard_category"] == _FIRST_OBJECT),
-                    object=label["standard_category"].replace("hand", ""),
-                )
+            objects = [
+                {
+                    "box": [label["box2d"][corner] for corner in CORNERS],
+                    "label": label["category"],
+                    "attended": int(label["standard_category"] == _FIRST_OBJECT),
+                    "object": label["standard_category"].replace("hand", ""),
+                }
+                for label in frame["labels"]
+            ]
+            add_frame(draft, name, places.get(last_number(Path(frame["name"])), -1), objects)
     logger.info("The first annotated object of each clip stands in for the attended one.")
