@@ -16,6 +16,11 @@ def with_attributes(annotation: Mapping[str, Any]) -> dict[str, Any]:
     return {keyword(name): value for name, value in merged.items()}
 
 
+def id_of(written: object) -> str:
+    """The same for 7, 7.0 and "7"."""
+    return str(written).removesuffix(".0")
+
+
 def upright_box(annotation: Mapping[str, Any]) -> Box | None:
     """Around its `bbox` as its `rotation` turns it, or else its outline. None if it has neither."""
     written, outline = annotation.get("bbox") or (), annotation.get("segmentation")

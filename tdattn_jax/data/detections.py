@@ -9,7 +9,7 @@ import numpy as np
 from natsort import natsorted
 
 from tdattn_jax.data.clip import Clip
-from tdattn_jax.data.coco import upright_box, with_attributes
+from tdattn_jax.data.coco import id_of, upright_box, with_attributes
 from tdattn_jax.data.joint_layouts import Points, as_poses
 from tdattn_jax.data.names import folded
 from tdattn_jax.data.object_tables import CORNERS
@@ -66,17 +66,18 @@ def _entries(content: Any, file_name: str) -> list[Row]:
     if (entries := pose_entries(content, file_name)) is not None:
         return entries
     listed = content if isinstance(content, dict) else {"annotations": content}
-    images = {image["id"]: image for image in listed.get("images", ())}
-    categories = {category["id"]: category for category in listed.get("categories", ())} or {
-        number: {"name": name} for number, name in enumerate(_COCO_NAMES.split(","), 1)
+    images = {id_of(image["id"]): image for image in listed.get("images", ())}
+    categories = {id_of(kind["id"]): kind for kind in listed.get("categories", ())} or {
+        id_of(number): {"name": name} for number, name in enumerate(_COCO_NAMES.split(","), 1)
     }
 
     entries = list(map(with_attributes, listed["annotations"]))
     for entry in entries:
-        image, kind = images.get(entry["image_id"], {}), entry.get("category_id", "object")
+        image = images.get(id_of(entry["image_id"]), {})
+        kind = id_of(entry.get("category_id", "object"))
         entry["image_id"] = image.get("file_name", entry["image_id"])
         entry["stated_size"] = image.get("width"), image.get("height")
-        entry["name"] = categories.get(kind, {}).get("name") or str(kind)
+        entry["name"] = categories.get(kind, {}).get("name") or kind
         entry["joint_names"] = categories.get(kind, {}).get("keypoints")
     return entries
 

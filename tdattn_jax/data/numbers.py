@@ -1,6 +1,6 @@
 """Numbers as people write them: with a decimal point or comma, and with thousands set apart."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import pandas as pd
@@ -21,10 +21,13 @@ class Numbers:
 
 
 def read_numbers(
-    columns: Mapping[str, pd.Series], separator: str, workbook: bool
+    columns: Mapping[str, pd.Series], counts: Collection[str], separator: str, workbook: bool
 ) -> dict[str, Numbers]:
-    """The numeric columns of one sheet, whose other cells show what 1.500 and 1,500 mean."""
-    written = {name: _Written(cells) for name, cells in columns.items()}
+    """The numeric columns of one sheet, whose other cells show what 1.500 and 1,500 mean.
+
+    `counts` names those of whole numbers.
+    """
+    written = {name: _Written(cells, name in counts) for name, cells in columns.items()}
     in_sheet = {mark for column in written.values() for mark in column.decimal_marks}
     if workbook:  # Its true numbers arrive with a point, whatever its text cells hold.
         in_sheet.add(".")
@@ -34,8 +37,8 @@ def read_numbers(
 class _Written:
     """A column's cells, and what they show of its decimal mark."""
 
-    def __init__(self, cells: pd.Series) -> None:
-        cells = cells.astype(str)
+    def __init__(self, cells: pd.Series, is_count: bool) -> None:
+        cells, self._is_count = cells.astype(str), is_count
         if not (ascii_only := cells.str.isascii()).all():
             unusual = cells[~ascii_only].str.normalize("NFKC").str.replace("−", "-")
             cells = cells.mask(~ascii_only, unusual)
@@ -74,11 +77,16 @@ class _Written:
     def _sets_thousands_apart(self, mark: str, in_sheet: set[str], separator: str) -> bool | None:
         """None where nothing shows it. The column counts first, then the sheet, then custom."""
         shown = self.decimal_marks or in_sheet
-        if mark in self.decimal_marks or shown == {mark}:
+        if mark in self.decimal_marks:
             return False
+        marked = self._cells[self._either_way[mark]]
         customary = mark == ("," if separator == ";" else ".")
         beside_whole_numbers = self._cells.str.fullmatch("[1-9][0-9]{0,2}").any()
 
+        if self._is_count and beside_whole_numbers:
+            return None if marked.str.endswith("000").all() else True
+        if shown == {mark}:
+            return False
         if shown and mark not in shown:
             # Whoever sets thousands apart does so throughout a column.
             consistent = not self._as_written.str.fullmatch("[+-]?[0-9]{4,}").any()
@@ -87,5 +95,5 @@ class _Written:
         if not customary or len(self._either_way) > 1:
             return None
         # A program that writes 850 without decimals would write 1.2, not 1.200.
-        padded = self._cells[self._either_way[mark]].str.endswith("0").any()
+        padded = marked.str.endswith("0").any()
         return None if padded and beside_whole_numbers and separator != "," else False

@@ -20,7 +20,7 @@ def pose_entries(content: Any, file_name: str) -> list[Entry] | None:
             content["instance_info"],
             content.get("meta_info", {}).get("keypoint_id2name"),
         )
-        first = int(all(item.get("frame_id") != 0 for item in items))
+        first = int(all(int(item.get("frame_id", 1)) != 0 for item in items))
         named = {"joint_names": [names[key] for key in sorted(names, key=int)]} if names else {}
         return [entry | named for entry in _mmpose(items, first, file_name)]
     if isinstance(content, list) and content and "image_id" not in content[0]:
@@ -33,7 +33,7 @@ def _mmpose(items: list[Entry], first_frame: int, file_name: str) -> list[Entry]
     """The items are a video's frames, or a picture's bodies."""
     entries = []
     for item in items:
-        image = item["frame_id"] - first_frame if "instances" in item else file_name
+        image = int(item["frame_id"]) - first_frame if "instances" in item else file_name
         for body in item.get("instances", [item]):
             if np.shape(body["keypoints"])[1:] != (2,):
                 raise UserError(

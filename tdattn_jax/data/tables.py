@@ -19,6 +19,7 @@ _GUARD = r"^'([=+\-@])"
 _FLAG = re.compile(r"(1|true|yes|y)|(0|false|no|n)")
 _ZERO_DECIMALS = re.compile(r"([.,]0+)?(e[+-]?0+)?$")
 _NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".")
+_NUMERIC = ("number", "count")
 _SHEET_ROWS = 10_000_000
 """More than a workbook's sheet can hold."""
 
@@ -119,8 +120,9 @@ def typed_table(
     cure = f"Put text that holds '{sheet.separator}' in quotes."
     table.refuse(overlong, lambda _: f"it has more cells than the header. {cure}")
 
-    numeric = [c.name for c in columns if c.kind in ("number", "count") and c.name in rows]
-    numbers = read_numbers({n: rows[n] for n in numeric}, sheet.separator, bool(sheet.name))
+    numeric = {c.name: rows[c.name] for c in columns if c.kind in _NUMERIC and c.name in rows}
+    counts = [column.name for column in columns if column.kind == "count"]
+    numbers = read_numbers(numeric, counts, sheet.separator, workbook=bool(sheet.name))
     for column in columns:
         if column.name in table.rows:
             table.rows[column.name] = _typed(table, column, numbers)

@@ -85,6 +85,13 @@ def test_a_mark_that_nothing_explains_is_refused(read, table):
         read(table, NUMBERS)
 
 
+def test_a_count_has_no_decimals_to_mistake(read):
+    frames = [Column("frame", "count"), Column("x", "number")]
+    assert list(read("frame,x\n850,0.5\n1.200,7", frames)["frame"]) == [850, 1200]
+    with pytest.raises(UserError, match="may separate thousands or decimals"):
+        read("frame,x\n850,0.5\n1.000,7", frames)
+
+
 @given(
     st.lists(st.integers(1, 10**8), min_size=1, max_size=6),
     st.sampled_from([",.", ".,", " ,", "'."]),

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tdattn_jax.data.coco import upright_box, with_attributes
+from tdattn_jax.data.coco import id_of, upright_box, with_attributes
 from tdattn_jax.data.detections import key_points, tracked_pose_rows
 from tdattn_jax.data.importers.attention import Row, add_frame
 from tdattn_jax.data.importers.draft import Draft
@@ -31,7 +31,7 @@ def convert(source: Path, draft: Draft) -> None:
     with faults.collect(f"{file}: "):
         annotations = _annotations(content)
         for clip, frame, scale, image in _placed_images(file, content["images"], draft):
-            entries = annotations.pop(str(image["id"]), [])
+            entries = annotations.pop(id_of(image["id"]), [])
             for entry in entries:
                 if "pose" in entry:
                     poses[clip].append((frame, entry["pose"] * [*scale, 1]))
@@ -48,12 +48,12 @@ def convert(source: Path, draft: Draft) -> None:
 
 def _annotations(content: dict[str, Any]) -> dict[str, list[Row]]:
     """By image. Each gains its `label`, and a person with key points gains a `pose`."""
-    categories = {str(category["id"]): category for category in content["categories"]}
+    categories = {id_of(category["id"]): category for category in content["categories"]}
     by_image, bodies = defaultdict(list), defaultdict(list)
     for entry in map(with_attributes, content["annotations"]):
-        category = str(entry["category_id"])
+        category = id_of(entry["category_id"])
         entry["label"] = categories[category]["name"]
-        by_image[str(entry["image_id"])].append(entry)
+        by_image[id_of(entry["image_id"])].append(entry)
         if np.any(entry.get("keypoints") or ()):
             bodies[category].append(entry)
 
