@@ -22,6 +22,8 @@ _HEADER_WITHIN, _HEADER_CHARACTERS = 50, 100_000
 _SPARE_CELLS = 4
 _TELLING_COLUMNS = 3
 """A sheet that shares fewer with the table may well be another table."""
+_UNIT = r"[(\[]?(px|pixels?|ms|-)?[)\]]?"
+"""A row that states any other unit is refused, since its numbers would need converting."""
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
@@ -88,7 +90,7 @@ class Sheet:
     def chunks(self) -> Iterator[pd.DataFrame]:
         """The trimmed cells below the header, by row and column number, with a few spare columns.
 
-        Empty rows and repeats of the header are left out.
+        Empty rows, repeats of the header and a row of our own units below it are left out.
         """
         width = len(self.header)
         body = _LINE_END.split(self.text, self.skipped)[-1] if self.skipped else self.text
@@ -109,7 +111,10 @@ class Sheet:
                 cells.index += self.skipped + 1
                 cells = cells.fillna("").apply(lambda column: column.str.strip())
                 is_header = (cells.iloc[:, :width] == self.header).all(axis=1)
-                yield cells[(cells != "").any(axis=1) & ~is_header]
+                cells = cells[(cells != "").any(axis=1) & ~is_header]
+                below = self.skipped + 2
+                has_units = below in cells.index and cells.loc[below].str.fullmatch(_UNIT).all()
+                yield cells.drop(below) if has_units else cells
         except pd.errors.ParserError as error:
             raise UserError(
                 f"{self.place} is not a table ({str(error).strip()}). "

@@ -21,7 +21,7 @@ _FEWEST_JOINTS = 3
 
 def named_layout(names: Sequence[str]) -> Layout | None:
     """Of names such as `left_wrist`, `LWrist` or `wrist left`. None if they are not a person's."""
-    places = {}
+    places: dict[str, int] = {}
     for place, joint in enumerate(skeleton.JOINTS):
         side, _, part = joint.rpartition("_")
         for written in [short for short, whole in _SIDES.items() if whole == side] or [""]:

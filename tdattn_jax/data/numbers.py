@@ -27,18 +27,27 @@ def read_numbers(
 
     `counts` names those of whole numbers.
     """
-    written = {name: _Written(cells, name in counts) for name, cells in columns.items()}
+    written = {
+        name: _Written(_without_unit(name, cells), name in counts)
+        for name, cells in columns.items()
+    }
     in_sheet = {mark for column in written.values() for mark in column.decimal_marks}
     if workbook:  # Its true numbers arrive with a point, whatever its text cells hold.
         in_sheet.add(".")
     return {name: column.read(in_sheet, separator, workbook) for name, column in written.items()}
 
 
+def _without_unit(name: str, cells: pd.Series) -> pd.Series:
+    """850 ms is 850 in a column of milliseconds. Any other unit stays, and is refused."""
+    unit, cells = "ms" if name.endswith("_ms") else "px", cells.astype(str)
+    return cells.str.removesuffix(unit).str.rstrip() if cells.str.endswith(unit).any() else cells
+
+
 class _Written:
     """A column's cells, and what they show of its decimal mark."""
 
     def __init__(self, cells: pd.Series, is_count: bool) -> None:
-        cells, self._is_count = cells.astype(str), is_count
+        self._is_count = is_count
         if not (ascii_only := cells.str.isascii()).all():
             unusual = cells[~ascii_only].str.normalize("NFKC").str.replace("−", "-")
             cells = cells.mask(~ascii_only, unusual)

@@ -67,12 +67,16 @@ def flag(written: str) -> float:
     return float(bool(found[1])) if found else np.nan
 
 
+class NotAFlag(UserError, ValueError):
+    """Also a ValueError, so that a schema that checks a value can say where it stands."""
+
+
 def as_flag(value: object) -> int | None:
-    """Of an `attended` attribute. None for no value."""
+    """None for no value. Raises NotAFlag for one that is not a flag."""
     if (written := str(value).strip().lower()) in _NO_VALUE:
         return None
     if np.isnan(found := flag(written)):
-        raise UserError(f"attended is '{written[:40]}'. Write true or false.")
+        raise NotAFlag(f"'{written[:40]}' is neither true nor false. Write 1 or 0.")
     return int(found)
 
 

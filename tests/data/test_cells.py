@@ -85,6 +85,15 @@ def test_a_mark_that_nothing_explains_is_refused(read, table):
         read(table, NUMBERS)
 
 
+def test_our_own_units_may_be_written_out_and_others_are_refused(read):
+    columns = [Column("x", "number"), Column("start_ms", "number")]
+    rows = read("x,start_ms\n(px),[ms]\n60px,850 ms\n7,9", columns)
+    assert rows.to_dict("list") == {"x": [60, 7], "start_ms": [850, 9]}
+    for table in ("x,start_ms\npx,s\n60,8", "x,start_ms\n60,8 s"):
+        with pytest.raises(UserError, match="row 2: start_ms is"):
+            read(table, columns)
+
+
 def test_a_count_has_no_decimals_to_mistake(read):
     frames = [Column("frame", "count"), Column("x", "number")]
     assert list(read("frame,x\n850,0.5\n1.200,7", frames)["frame"]) == [850, 1200]

@@ -29,7 +29,7 @@ def add_frame(draft: Draft, clip: str, frame: int, objects: Sequence[Row]) -> No
     for box, cells in kept:
         # A box that names nobody counts for everybody.
         concerned = lost and ("" in lost or _person(cells) in {"", *lost})
-        unknown = {"attended": None} if concerned and not cells["attended"] else {}
+        unknown: Row = {"attended": None} if concerned and not cells["attended"] else {}
         draft.box(clip, box, frame=frame, **cells | unknown)
 
 
