@@ -1,14 +1,20 @@
 """Adding a frame's labelled boxes so that a lost one never reads as 'nothing is attended'."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tdattn_jax.data.importers.draft import Draft
+from tdattn_jax.data.object_tables import CORNERS
 
 Row = dict[str, Any]
 
 
 def add_frame(draft: Draft, clip: str, frame: int, objects: Sequence[Row]) -> None:
+    for row in frame_rows(draft, clip, frame, objects):
+        draft.row("boxes", clip, row)
+
+
+def frame_rows(draft: Draft, clip: str, frame: int, objects: Sequence[Row]) -> Iterator[Row]:
     """Each object has a `box`, None if it has no readable shape, and its cells of `boxes.csv`.
 
     Where all that a person attends to is lost, the frame is left unlabelled.
@@ -30,7 +36,7 @@ def add_frame(draft: Draft, clip: str, frame: int, objects: Sequence[Row]) -> No
         # A box that names nobody counts for everybody.
         concerned = lost and ("" in lost or _person(cells) in {"", *lost})
         unknown: Row = {"attended": None} if concerned and not cells["attended"] else {}
-        draft.box(clip, box, frame=frame, **cells | unknown)
+        yield {"frame": frame, **dict(zip(CORNERS, box, strict=True)), **cells, **unknown}
 
 
 def _person(cells: Row) -> str:

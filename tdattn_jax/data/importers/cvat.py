@@ -13,7 +13,7 @@ from defusedxml import ElementTree
 
 from tdattn_jax.data import cvat
 from tdattn_jax.data.folder import GUESSED, LABEL_SOURCE, find_table
-from tdattn_jax.data.importers.attention import add_frame
+from tdattn_jax.data.importers.attention import frame_rows
 from tdattn_jax.data.importers.draft import Draft
 from tdattn_jax.data.importers.sources import Stimuli
 from tdattn_jax.data.scale import scale_to_media
@@ -74,8 +74,9 @@ def _add_clip(
                 cells = {"label": track.label, "object": number, "person": key.person}
                 cells["attended"] = None if unlabelled else key.attended
                 by_frame[key.frame].append(cells | {"box": np.tile(scale, 2) * key.box})
-    for frame, objects in sorted(by_frame.items()):
-        add_frame(draft, name, frame, objects)
+    rows = (row for n, objects in by_frame.items() for row in frame_rows(draft, name, n, objects))
+    for row in sorted(rows, key=lambda row: (row["object"], row["frame"])):
+        draft.row("boxes", name, row)
 
     people = [track for track in tracks if track.poses]
     for number, track in enumerate(people, 1):
