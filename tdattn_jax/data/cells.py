@@ -10,16 +10,20 @@ from pathlib import Path
 
 import pandas as pd
 
+from tdattn_jax.data.quoting import with_stray_quotes_escaped
 from tdattn_jax.system import limits
 from tdattn_jax.system.errors import UserError
 from tdattn_jax.system.logs import logger
 from tdattn_jax.system.text_files import read_text, refuse_large
 
 _SEPARATORS = ",;\t|"
-_HEADER_WITHIN = 50
+_HEADER_WITHIN, _HEADER_CHARACTERS = 50, 100_000
+"""The header is looked for in so many lines, and so much text."""
 _SPARE_CELLS = 4
 _TELLING_COLUMNS = 3
 """A sheet that shares fewer with the table may well be another table."""
+_UNIT = r"[(\[]?(px|pixels?|ms|-)?[)\]]?"
+"""A row that states any other unit is refused, since its numbers would need converting."""
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
@@ -68,7 +72,7 @@ class Sheet:
     @classmethod
     def _with_header(cls, path: Path, name: str, text: str, wanted: set[str]) -> "Sheet":
         """The header is the first line, with the separator, that names the most of `wanted`."""
-        lines = _LINE_END.split(text[:100_000])[:_HEADER_WITHIN]
+        lines = _LINE_END.split(text[:_HEADER_CHARACTERS])[:_HEADER_WITHIN]
         readings = [
             (number, separator, [cell.strip() for cell in cells])
             for number, line in enumerate(lines)
@@ -86,10 +90,13 @@ class Sheet:
     def chunks(self) -> Iterator[pd.DataFrame]:
         """The trimmed cells below the header, by row and column number, with a few spare columns.
 
-        Empty rows and repeats of the header are left out.
+        Empty rows, repeats of the header and a row of our own units below it are left out.
         """
         width = len(self.header)
         body = _LINE_END.split(self.text, self.skipped)[-1] if self.skipped else self.text
+        body = with_stray_quotes_escaped(
+            body, self.separator, _LINE_END.split(body[:_HEADER_CHARACTERS])[0]
+        )
         try:
             for cells in pd.read_csv(
                 io.BytesIO(body.encode()),
@@ -104,11 +111,14 @@ class Sheet:
                 cells.index += self.skipped + 1
                 cells = cells.fillna("").apply(lambda column: column.str.strip())
                 is_header = (cells.iloc[:, :width] == self.header).all(axis=1)
-                yield cells[(cells != "").any(axis=1) & ~is_header]
+                cells = cells[(cells != "").any(axis=1) & ~is_header]
+                below = self.skipped + 2
+                has_units = below in cells.index and cells.loc[below].str.fullmatch(_UNIT).all()
+                yield cells.drop(below) if has_units else cells
         except pd.errors.ParserError as error:
             raise UserError(
-                f"{self.place} is not a table ({str(error).strip()}). Close any open quote, and "
-                f"put text that holds '{self.separator}' in quotes."
+                f"{self.place} is not a table ({str(error).strip()}). "
+                f"Put text that holds '{self.separator}' in quotes."
             ) from None
 
 
