@@ -17,10 +17,12 @@ from tdattn_jax.core.types import Tree
 from tdattn_jax.layers.traces import jit_with_disk_cache, variable_shapes
 from tdattn_jax.system import limits
 from tdattn_jax.system.errors import UserError
+from tdattn_jax.system.logs import logger
 from tdattn_jax.system.text_files import read_checked
 
 _BATCH = 8
 _SHORTEST_PADDING = 32
+_MULTILINGUAL = "google-bert/bert-base-multilingual-cased"
 
 
 class SentenceEncoder:
@@ -43,13 +45,18 @@ class SentenceEncoder:
     def config(self) -> BertConfig:
         return read_checked(self.folder / "config.json", BertConfig, self._cure)
 
-    def __call__(self, texts: Sequence[str]) -> Float[np.ndarray, "n d"]:
+    def __call__(
+        self, texts: Sequence[str], refuse_unknown: bool = True
+    ) -> Float[np.ndarray, "n d"]:
+        """All texts of which it knows no word would have much the same vector, so it refuses."""
         if len(text := max(texts, key=len)) > limits.TEXT_CHARACTERS:
             raise UserError(
                 f"The text '{text[:40]}…' is over {limits.TEXT_CHARACTERS} characters. Shorten it."
             )
         limit = self.config.max_position_embeddings
         tokenised = self._tokenizer(list(texts))["input_ids"]
+        self._check_known(texts, tokenised, refuse_unknown)
+
         vectors = np.empty((len(texts), self.config.hidden_size), np.float32)
         for start in range(0, len(texts), _BATCH):
             batch = tokenised[start : start + _BATCH]
@@ -68,6 +75,25 @@ class SentenceEncoder:
     def unload(self) -> None:
         """Frees the weights until they are next needed."""
         vars(self).pop("_variables", None)
+
+    def _check_known(self, texts: Sequence[str], tokenised: list[list[int]], refuse: bool) -> None:
+        cure = (
+            f"Write it in English, or train with --set model.text_encoder={_MULTILINGUAL}, "
+            "which is multilingual."
+        )
+        poorly_known = []
+        for text, ids in zip(texts, tokenised, strict=True):
+            if unknown := ids.count(self._tokenizer.unk_token_id):
+                pieces = self._tokenizer.convert_ids_to_tokens(ids, skip_special_tokens=True)
+                known = sum(any(map(str.isalpha, piece)) for piece in pieces)
+                if refuse and not known:
+                    raise UserError(f"The text encoder knows no word of '{text[:40]}'. {cure}")
+                poorly_known += [text] * (unknown > known)
+        if poorly_known:
+            others = f" and {len(poorly_known) - 1} other texts" * (len(poorly_known) > 1)
+            logger.warning(
+                f"The text encoder knows under half of '{poorly_known[0][:40]}'{others}. {cure}"
+            )
 
     @functools.cached_property
     def _tokenizer(self) -> Any:
@@ -143,15 +169,16 @@ class Sentences:
     def __call__(self, texts: Any) -> Float[np.ndarray, "*texts d"]:
         """`texts` is one string, or nested sequences of them."""
         array = np.asarray(texts, object)
-        self.learn(array.flat)
+        self.learn(array.flat, refuse_unknown=True)
         return np.stack([self._known[text] for text in array.flat]).reshape(*array.shape, -1)
 
-    def learn(self, texts: Iterable[str]) -> None:
+    def learn(self, texts: Iterable[str], refuse_unknown: bool = False) -> None:
+        """By default it takes any text, so that a run resumes on whatever it began with."""
         new = sorted(set(texts) - self._known.keys())
         if not self.statistics.reach:  # Trained on one text, or none, it cannot tell texts apart.
             self._known |= dict.fromkeys(new, self._known[""])
         elif new:
-            self._remember(new, self.encoder(new))
+            self._remember(new, self.encoder(new, refuse_unknown))
 
     def _remember(self, texts: Sequence[str], raw: Float[np.ndarray, "n d"]) -> None:
         deviation = raw - self._mean

@@ -4,11 +4,16 @@ import atexit
 import gc
 import importlib.metadata
 import importlib.util
+import io
 import os
 import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any, TextIO
 
 import platformdirs
 
+from tdattn_jax.media.addresses import secrets_in
 from tdattn_jax.system.heap import keep_heap
 
 _CPU_FLAGS = (
@@ -26,9 +31,41 @@ def restart_with_huge_pages() -> None:
 
 def set_up_process() -> None:
     set_up_environment()
+    set_up_output()
     keep_heap()
     gc.set_threshold(100_000)  # Imports and tracing make many objects, and little garbage.
     atexit.register(gc.freeze)  # Or exiting would search them all once more.
+
+
+def set_up_output() -> None:
+    # We have our own limit on a picture's size, and our own warning of a missing font.
+    warnings.filterwarnings("ignore", r"Image size \(\d+ pixels\) exceeds limit")
+    warnings.filterwarnings("ignore", "Glyph .* missing from font")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A path that is printed need not be UTF-8.
+        sys.stdout.reconfigure(errors="surrogateescape")
+    if secrets := [secret for argument in sys.argv[1:] for secret in _secrets_of(argument)]:
+        sys.stderr = _Redacted(sys.stderr, secrets)
+
+
+def _secrets_of(argument: str) -> list[str]:
+    value = argument.partition("=")[2] if argument.startswith("--") else argument
+    return [] if os.path.lexists(value) else secrets_in(value)
+
+
+class _Redacted:
+    """Hides an address's password wherever on the command line it was put, whoever repeats it."""
+
+    def __init__(self, stream: TextIO, secrets: Sequence[str]) -> None:
+        spellings = {spelling for secret in secrets for spelling in (secret, repr(secret)[1:-1])}
+        self._stream, self._secrets = stream, sorted(spellings, key=len, reverse=True)
+
+    def write(self, text: str) -> int:
+        for secret in self._secrets:
+            text = text.replace(secret, "***")
+        return self._stream.write(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
 
 
 def set_up_environment() -> None:
@@ -39,6 +76,7 @@ def set_up_environment() -> None:
         "JAX_COMPILATION_CACHE_DIR": str(cache / "compiled"),
         "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0.1",
         "TF_CPP_MIN_LOG_LEVEL": "3",
+        "OPENCV_LOG_LEVEL": "SILENT",  # It would repeat our message about a camera.
         "TRANSFORMERS_VERBOSITY": "error",
         "HF_HUB_VERBOSITY": "error",
         "HF_HUB_DISABLE_TELEMETRY": "1",

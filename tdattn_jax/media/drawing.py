@@ -1,13 +1,18 @@
 """Marks on a frame. Positions are in the unit square; sizes follow the canvas."""
 
+import functools
+import re
 from collections.abc import Sequence
+from pathlib import Path
 
 import cv2
 import numpy as np
 from jaxtyping import Float, UInt8
 
 from tdattn_jax.geometry.skeleton import LIMBS, MIN_SCORE
+from tdattn_jax.media.fonts import font_runs
 from tdattn_jax.media.pictures import resize
+from tdattn_jax.system.files import readable_name
 
 Colour = tuple[int, int, int]
 Point = Sequence[float] | np.ndarray
@@ -15,6 +20,8 @@ Point = Sequence[float] | np.ndarray
 WHITE, INK, GREY = (255, 255, 255), (24, 24, 28), (190, 190, 190)
 PALETTE: tuple[Colour, ...] = ((0, 230, 140), (70, 180, 255), (255, 110, 210), (255, 215, 60))
 _FONT = cv2.FontFace("sans")
+_IN_FONT = re.compile("[ -~¡-ÿ…–−]*")
+"""Text that OpenCV's own font is sure to have, and for which no other is loaded."""
 _LEVELS = np.arange(256, dtype=np.uint8)[:, None]
 _HEAT = cv2.applyColorMap(96 + (_LEVELS * 0.56).astype(np.uint8), cv2.COLORMAP_INFERNO)[..., ::-1]
 
@@ -81,7 +88,7 @@ class Canvas:
         size, text = self._font_size, " ".join(text.split())[:200]
 
         def width() -> int:
-            return cv2.getTextSize((0, 0), text, (0, 0), _FONT, size)[2] + size // 2
+            return sum(run_width for _, _, run_width in _laid_out(text, size)) + size // 2
 
         while width() > columns and len(text) > 2:
             text = text[: min(len(text) - 2, len(text) * columns // width())] + "…"
@@ -92,7 +99,24 @@ class Canvas:
 
 
 def write(pixels: np.ndarray, text: str, x: int, baseline: int, colour: Colour, size: int) -> None:
-    cv2.putText(pixels, text, (x, baseline), colour, _FONT, size)
+    """One line, in any script that an installed font has."""
+    for font, run, width in _laid_out(text, size):
+        cv2.putText(pixels, run, (x, baseline), colour, font, size)
+        x += width
+
+
+@functools.lru_cache(maxsize=1024)
+def _laid_out(text: str, size: int) -> list[tuple[cv2.FontFace, str, int]]:
+    """Runs of one font each, with their widths."""
+    text = readable_name(text)
+    plain = _IN_FONT.fullmatch(text)
+    runs = [(_FONT, text)] if plain else [(_face(font), run) for font, run in font_runs(text)]
+    return [(f, run, cv2.getTextSize((0, 0), run, (0, 0), f, size)[2]) for f, run in runs if run]
+
+
+@functools.cache
+def _face(font: Path) -> cv2.FontFace:
+    return cv2.FontFace(str(font))
 
 
 def mosaic(tiles: Sequence[UInt8[np.ndarray, "h w 3"]], columns: int) -> UInt8[np.ndarray, "H W 3"]:

@@ -1,6 +1,5 @@
 """One way to read a video, a picture or a folder of frames: upright, RGB and timestamped."""
 
-import contextlib
 import functools
 import itertools
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -9,10 +8,9 @@ from pathlib import Path
 
 import numpy as np
 from jaxtyping import UInt8
-from natsort import natsorted
 
-from tdattn_jax.core.statistics import spread
 from tdattn_jax.media import pictures, video
+from tdattn_jax.media.info import MediaInfo
 from tdattn_jax.system.errors import UserError
 
 _SLOT_TOLERANCE = 0.05
@@ -31,23 +29,20 @@ class Frame:
         return self.load()
 
     @property
+    def loaded_bytes(self) -> int:
+        """The memory that its pixels take up, if they have been loaded."""
+        return self.rgb.nbytes if "rgb" in vars(self) else 0
+
+    @property
     def scale(self) -> np.ndarray:
         """(width, height, width, height): what takes a box from the unit square to pixels."""
         return np.tile(self.rgb.shape[1::-1], 2)
 
 
-@dataclass(frozen=True)
-class MediaInfo:
-    width: int
-    height: int
-    frames: int
-    duration_s: float
-
-
 def read_frames(path: Path, fps: float | None = None) -> Iterator[Frame]:
     """Every frame, in order. `fps` is the rate of a folder of frames."""
     if files := _picture_files(path, fps):
-        for index, file in enumerate(files):
+        for index, file in enumerate(_of_one_size(files)):
             yield Frame(index, index / (fps or 1), functools.partial(pictures.read_picture, file))
     else:
         for index, (time_s, load) in enumerate(video.decode(path)):
@@ -56,32 +51,16 @@ def read_frames(path: Path, fps: float | None = None) -> Iterator[Frame]:
 
 def probe(path: Path, fps: float | None = None) -> MediaInfo:
     """Size and length, without decoding it all. Refuses media that are missing or cut short."""
-    if files := _picture_files(path, fps):
-        sizes = [pictures.picture_size(file) for file in files]
-        for file, size in zip(files, sizes, strict=True):
-            if size != sizes[0]:
-                raise UserError(f"{file} differs in size from {files[0].name}. Resize or move it.")
-        return MediaInfo(*sizes[0], len(files), len(files) / (fps or 1))
-    height, width, _ = next(read_frames(path)).rgb.shape
-    return MediaInfo(width, height, *video.length(path))
+    if not (files := list(_of_one_size(_picture_files(path, fps)))):
+        return video.probe(path)
+    size, projection = pictures.picture_size(files[0]), pictures.picture_projection(files[0])
+    return MediaInfo(*size, len(files), len(files) / (fps or 1), projection)
 
 
-def media_in(path: Path) -> list[Path]:
-    """A folder's videos, and its pictures where they cannot be one video's frames; else `path`."""
-    if not path.is_dir():
-        return [path]
-    items = natsorted(item for item in path.iterdir() if item.name[0] != ".")
-    videos = [i for i in items if i.suffix.lower() in video.SUFFIXES]
-    stills = pictures.in_folder(path)
-    sizes = set()
-    for still in spread(stills, 50):
-        with contextlib.suppress(UserError):  # It is reported when its turn comes.
-            sizes.add(pictures.picture_size(still))
-    if videos or len(sizes) > 1:
-        return videos + stills
-    return (
-        [path] if stills else [i for i in items if i.is_dir() and pictures.in_folder(i)] or [path]
-    )
+def tagged_projection(path: Path, fps: float | None = None) -> str | None:
+    """What `probe` gives as the projection, from the header alone."""
+    files = _picture_files(path, fps)
+    return pictures.picture_projection(files[0]) if files else video.display(path).projection
 
 
 def slot(time_s: float, fps: float) -> int:
@@ -128,3 +107,15 @@ def _picture_files(path: Path, fps: float | None) -> list[Path]:
     if fps is None:
         raise UserError(f"{path} is a folder of frames. Give its frame rate as fps.")
     return files
+
+
+def _of_one_size(files: list[Path]) -> Iterator[Path]:
+    first = None
+    for file in files:
+        size = pictures.picture_size(file)
+        if size != (first := first or size):
+            raise UserError(
+                f"{file} differs in size from {files[0].name}, so they are not one video's frames. "
+                "Resize or move it; for separate photos, give no fps."
+            )
+        yield file

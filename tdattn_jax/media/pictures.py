@@ -1,6 +1,6 @@
 """Reading, resizing and writing single pictures."""
 
-import warnings
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,20 +9,22 @@ import cv2
 import numpy as np
 from jaxtyping import UInt8
 from natsort import natsorted
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
+from tdattn_jax.geometry.sphere import EQUIRECTANGULAR
+from tdattn_jax.media.display import HDR_TRANSFERS, Display
+from tdattn_jax.media.ffmpeg import pyav
 from tdattn_jax.system import limits
 from tdattn_jax.system.errors import UserError
 
-SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
-
-
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # We have our own limit.
-
-
-def refuse_huge(path: object, pixels: int) -> None:
-    if pixels > limits.PIXELS:
-        raise UserError(f"{path} has over {limits.PIXELS // 10**6} million pixels. Scale it down.")
+SUFFIXES = {".avif", ".bmp", ".heic", ".heif", ".hif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg",
+            ".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tga", ".tif", ".tiff", ".webp"}  # fmt: skip
+_PHOTO_SPHERE = re.compile(rb"GPano:ProjectionType\W+equirectangular")
+"""In XMP, as an attribute or as an element."""
+_SPHERE_ASPECT, _ASPECT_TOLERANCE = 2, 0.02
+"""A panorama of part of the sphere has the same tag, but another shape."""
+_STRIP_ROWS = 256
+"""Copied out of Pillow at a time. In one piece, it makes two more copies of a large photo."""
 
 
 def is_picture(path: Path) -> bool:
@@ -38,13 +40,26 @@ def in_folder(folder: Path) -> list[Path]:
 @contextmanager
 def opened(path: Path) -> Iterator[Image.Image]:
     try:
-        with Image.open(path) as image:
-            refuse_huge(path, image.width * image.height)
+        with _open(path) as image:
+            limits.refuse_huge(path, image.width * image.height)
             yield image
     except Image.DecompressionBombError:
-        refuse_huge(path, limits.PIXELS + 1)
-    except (OSError, SyntaxError, ValueError) as error:
-        raise UserError(f"{path} cannot be read as a picture ({error}). Save it again.") from None
+        limits.refuse_huge(path, limits.PIXELS + 1)
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
+        cause = str(error).strip()
+        raise UserError(f"{path} cannot be read as a picture ({cause}). Save it again.") from None
+
+
+def _open(path: Path) -> Image.Image:
+    """By its content, whatever its suffix."""
+    try:
+        return Image.open(path)
+    except UnidentifiedImageError:
+        import pillow_heif  # Not registered with Pillow, which the host program shares.
+
+        if not pillow_heif.is_supported(path):
+            raise
+        return pillow_heif.HeifImageFile(path)
 
 
 def picture_size(path: Path) -> tuple[int, int]:
@@ -56,16 +71,38 @@ def picture_size(path: Path) -> tuple[int, int]:
         return (image.height, image.width) if turned else image.size
 
 
+def picture_projection(path: Path) -> str | None:
+    """`equirectangular` for a photo that is tagged as a whole sphere."""
+    with opened(path) as image:
+        whole = abs(image.width / image.height - _SPHERE_ASPECT) < _ASPECT_TOLERANCE
+        tagged = whole and _PHOTO_SPHERE.search(image.info.get("xmp") or b"")
+        return EQUIRECTANGULAR if tagged else None
+
+
 def read_picture(path: Path) -> UInt8[np.ndarray, "h w 3"]:
     """As a viewer shows it: upright, 8-bit, and on white where it is transparent."""
-    with opened(path) as file:
-        image = ImageOps.exif_transpose(file)
-        if image.mode.startswith("I"):
-            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-        if image.has_transparency_data:
-            white = Image.new("RGBA", image.size, "white")
-            image = Image.alpha_composite(white, image.convert("RGBA"))
-        return np.asarray(image.convert("RGB"))
+    with opened(path) as image:
+        colours = image.info.get("nclx_profile", {})
+        ImageOps.exif_transpose(image, in_place=True)
+        rgb = np.empty((image.height, image.width, 3), np.uint8)
+        for top in range(0, image.height, _STRIP_ROWS):
+            strip = image.crop((0, top, image.width, min(top + _STRIP_ROWS, image.height)))
+            rgb[top : top + _STRIP_ROWS] = _as_rgb(strip)
+    if colours.get("transfer_characteristics") not in HDR_TRANSFERS:
+        return rgb
+    frame = pyav().VideoFrame.from_ndarray(rgb, "rgb24")
+    frame.color_trc = colours["transfer_characteristics"]
+    frame.color_primaries = colours["color_primaries"]
+    return Display(frame).rgb(frame)
+
+
+def _as_rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I"):
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.has_transparency_data:
+        white = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(white, image.convert("RGBA"))
+    return image.convert("RGB")
 
 
 def read_levels(path: Path) -> np.ndarray:

@@ -1,8 +1,8 @@
 """Self-contained HTML pages, and the figures in them. Users' text is never read as markup."""
 
 import base64
+import functools
 import io
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,8 +12,11 @@ import jinja2
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontEntry, fontManager
+from matplotlib.text import Text
 from PIL import Image
 
+from tdattn_jax.media.fonts import font_runs
 from tdattn_jax.system.files import write_text
 
 _STYLE: Any = {
@@ -36,9 +39,31 @@ def interval(pair: tuple[float, float] | None) -> str:
 @contextmanager
 def new_figure(width: float, height: float) -> Iterator[Figure]:
     """Draw and save it inside the block. Sizes are in inches."""
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        yield Figure((width, height), layout="constrained")
+    with matplotlib.rc_context(_STYLE):
+        yield _AnyScriptFigure((width, height), layout="constrained")
+
+
+class _AnyScriptFigure(Figure):
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        """Each text is first given the fonts that its characters need."""
+        used: set[Path] = set()
+        for text in self.findobj(Text):
+            if not text.get_text().isascii():
+                fonts = dict.fromkeys(font for font, _ in font_runs(text.get_text()))
+                text.set_fontfamily([_family(font) for font in fonts])
+                used.update(fonts)
+        # Only TrueType outlines can be embedded in a PDF as Type 42.
+        truetype = all(font.suffix.lower() == ".ttf" for font in used)
+        with matplotlib.rc_context({} if truetype else {"pdf.fonttype": 3}):
+            super().savefig(*args, **kwargs)
+
+
+@functools.cache
+def _family(font: Path) -> str:
+    """Makes a font known to Matplotlib, under a name that the host program would not ask for."""
+    name = f"tdattn {len(fontManager.ttflist)}"
+    fontManager.ttflist.append(FontEntry(fname=str(font), name=name, weight=400, size="scalable"))
+    return name
 
 
 def inline(picture: Figure | np.ndarray) -> str:

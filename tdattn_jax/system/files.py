@@ -1,7 +1,10 @@
 """Writing files so that nothing is left half-written and nothing of the user's is lost."""
 
 import hashlib
+import os
+import re
 import shutil
+import unicodedata
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +14,7 @@ from urllib.parse import quote
 from tdattn_jax.system.errors import UserError
 
 TEMPORARY_PREFIX = ".draft-"
-_DESKTOP_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+DESKTOP_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
 def is_vacant(folder: Path) -> bool:
@@ -19,7 +22,7 @@ def is_vacant(folder: Path) -> bool:
     if not folder.exists():
         return True
     return folder.is_dir() and all(
-        item.name in _DESKTOP_LITTER or item.name.startswith(TEMPORARY_PREFIX)
+        item.name in DESKTOP_LITTER or item.name.startswith(TEMPORARY_PREFIX)
         for item in folder.iterdir()
     )
 
@@ -29,12 +32,30 @@ def require_vacant(folder: Path, option: str) -> None:
         raise UserError(f"{folder} holds other files. Give {option} a new or empty folder.")
 
 
+def readable_name(name: str) -> str:
+    """A file's name as text for a table: accents composed, and `~E9` for a byte outside UTF-8."""
+    text = re.sub("[\udc80-\udcff]", lambda byte: f"~{os.fsencode(byte[0]).hex().upper()}", name)
+    return unicodedata.normalize("NFC", text)
+
+
+def find_file(path: Path) -> Path:
+    """`path`, or else the file whose path `readable_name` spells the same way."""
+    if path.exists() or path.parent == path:
+        return path
+    parent, wanted = find_file(path.parent), readable_name(path.name)
+    if (parent / path.name).exists() or not parent.is_dir():
+        return parent / path.name
+    return next(
+        (i for i in parent.iterdir() if readable_name(i.name) == wanted), parent / path.name
+    )
+
+
 def safe_name(text: str) -> str:
     """One path component for any text. Different texts get different names."""
     name = "".join(quote(c, safe="") if c in '/\\:*?"<>|%' or c < " " else c for c in text)
     name = "%2E" + name[1:] if name.startswith(".") else name
-    if len(name.encode()) > 200:
-        return f"{name[:40]}-{hashlib.sha256(text.encode()).hexdigest()[:16]}"
+    if len(os.fsencode(name)) > 200:
+        return f"{name[:40]}-{hashlib.sha256(os.fsencode(text)).hexdigest()[:16]}"
     return name
 
 

@@ -1,4 +1,4 @@
-"""Turning Ctrl-C and SIGTERM into a request to stop."""
+"""Turning Ctrl-C, SIGTERM and a closed terminal into a request to stop. For commands only."""
 
 import signal
 import threading
@@ -15,7 +15,11 @@ def stop_on_signals(stop: threading.Event) -> Iterator[threading.Event]:
             raise KeyboardInterrupt
         stop.set()
 
-    before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    # Windows has no SIGHUP, and under nohup it is to stay ignored.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        numbers.append(signal.SIGHUP)
+    before = {number: signal.signal(number, handle) for number in numbers}
     try:
         yield stop
     finally:

@@ -1,22 +1,38 @@
 """Overlapping the stages of a job."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+READ_AHEAD_BYTES = 64 * 2**20
+"""For each stage: 24 frames of 720p, 2 of 4K, and a single large photo."""
 
-def prefetch(items: Iterable[T], depth: int) -> Iterator[T]:
-    """The same items, made in another thread from now on, at most `depth` ahead of their use."""
+
+def how_many_fit(size: int, most: int) -> int:
+    """How many items of `size` bytes a stage may hold: from 1 to `most`."""
+    return max(1, min(most, READ_AHEAD_BYTES // max(1, size)))
+
+
+def prefetch(
+    items: Iterable[T], depth: int, size_of: Callable[[T], int] | None = None
+) -> Iterator[T]:
+    """The same items, made in another thread from now on, at most `depth` ahead of their use.
+
+    Given an item's bytes by `size_of`, it keeps fewer ahead where they are large.
+    """
     source, end, thread = iter(items), object(), ThreadPoolExecutor(1)
-    pending: Any = deque(thread.submit(next, source, end) for _ in range(depth))
+    pending: Any = deque(thread.submit(next, source, end) for _ in range(1 if size_of else depth))
 
     def results() -> Iterator[T]:
         try:
             while (item := pending.popleft().result()) is not end:
-                pending.append(thread.submit(next, source, end))
+                ahead = how_many_fit(size_of(item), depth) if size_of else depth
+                pending.extend(
+                    thread.submit(next, source, end) for _ in range(ahead - len(pending))
+                )
                 yield item
         finally:
             thread.shutdown(wait=False, cancel_futures=True)

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tdattn_jax.media.frames import media_in, probe, read_frames, sample
+from tdattn_jax.media.frames import probe, read_frames, sample
+from tdattn_jax.media.listing import media_in
 from tdattn_jax.system.errors import UserError
 
 UPRIGHT = np.zeros((48, 64, 3), np.uint8)
@@ -66,7 +67,7 @@ def test_every_kind_of_picture_reads_as_a_viewer_shows_it(tmp_path):
     Image.fromarray(np.dstack([0 * UPRIGHT, 255 - UPRIGHT[..., 0]])).save(tmp_path / "clear.png")
     for path in tmp_path.iterdir():
         assert (abs(first(path) - UPRIGHT).mean() < 3, probe(path).width) == (True, 64), path
-    assert media_in(tmp_path) == [tmp_path]
+    assert media_in(tmp_path, fps=10) == [tmp_path]
     write_video(tmp_path / "v.mp4", UPRIGHT, [0])
     assert len(media_in(tmp_path)) == 5
 
