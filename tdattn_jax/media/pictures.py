@@ -87,7 +87,7 @@ def read_picture(path: Path) -> UInt8[np.ndarray, "h w 3"]:
         rgb = np.empty((image.height, image.width, 3), np.uint8)
         for top in range(0, image.height, _STRIP_ROWS):
             strip = image.crop((0, top, image.width, min(top + _STRIP_ROWS, image.height)))
-            rgb[top : top + _STRIP_ROWS] = _as_rgb(strip)
+            rgb[top : top + _STRIP_ROWS] = np.asarray(_as_rgb(strip))
     if colours.get("transfer_characteristics") not in HDR_TRANSFERS:
         return rgb
     frame = pyav().VideoFrame.from_ndarray(rgb, "rgb24")
