@@ -1,4 +1,5 @@
-from dataclasses import replace
+import dataclasses
+import threading
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -6,6 +7,7 @@ from typer import Argument, Option
 
 from tdattn_jax.cli import options
 from tdattn_jax.system.errors import Faults, UserError
+from tdattn_jax.system.signals import stop_on_signals
 
 _SOURCE = "FILE|auto|none"
 
@@ -34,13 +36,17 @@ def predict(
         float | None, Option(min=0, max=1, help="Of candidates. [default: data.min_score]")
     ] = None,
     fps: Annotated[
-        float | None, Option(min=0.001, help="Of a folder of frames. [default: data.fps]")
+        float | None, Option(min=0.001, help="Read a folder of pictures as frames at this rate.")
     ] = None,
     projection: Annotated[
-        Literal["flat", "equirectangular"] | None, Option(help="Of MEDIA. [default: the run's]")
+        Literal["flat", "equirectangular"] | None,
+        Option(help="Of MEDIA. [default: its 360° tag, or else the run's]"),
     ] = None,
     maps: Annotated[bool, Option("--maps", help="Write each map as a 16-bit PNG.")] = False,
     overlay: Annotated[bool, Option(help="Draw the result over the media.")] = True,
+    replace: Annotated[
+        bool, Option("--replace", help="Replace the results of another source of the same name.")
+    ] = False,
     settings: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a perception key.")
     ] = None,
@@ -56,6 +62,7 @@ def predict(
         raise UserError("With --data, fps and projection are columns of clips.csv. Set them there.")
     from tdattn_jax.configs.loading import parse_setting
     from tdattn_jax.inference.model import Model
+    from tdattn_jax.inference.outputs import OutputOptions
     from tdattn_jax.inference.sources import media_clips, with_sources
     from tdattn_jax.runs.run import Run, open_runs
     from tdattn_jax.system.logs import logger
@@ -70,8 +77,9 @@ def predict(
         groups = [(opened, opened.divide(folder).require_split(split)[:limit]) for opened in runs]
     else:
         opened = Run.open(run, **local)
-        shared = "", fps or opened.config.data.fps, projection or opened.problem.projection
-        groups = [(opened, [clip for item in media or () for clip in media_clips(item, *shared)])]
+        groups = [
+            (opened, media_clips(media or (), "", fps, projection, opened.problem.projection))
+        ]
     sources = {"boxes": boxes, "poses": poses, "people": people}
     changes = dict(map(parse_setting, settings or ()))
     if objects is not None and groups[0][0].problem.needs.perception:
@@ -79,10 +87,15 @@ def predict(
     groups[0][0].note_unused(**sources, objects=objects, min_score=min_score)
     jobs, faults = [], Faults()
     for opened, clips in groups:
-        clips = clips if text is None else [replace(clip, text=text) for clip in clips]
+        clips = clips if text is None else [dataclasses.replace(clip, text=text) for clip in clips]
         model = Model.of(opened.with_settings(changes))
         jobs += [(model, clip) for clip in with_sources(clips, faults, **sources)]
     if notice := opened.notice([clip for _, clip in jobs]):
         logger.info(f"note: {notice}")
-    for written in workflow.predict(jobs, out, maps, overlay, faults):
+
+    leave, wanted = threading.Event(), OutputOptions(maps, overlay, replace)
+    for written in workflow.predict(jobs, out, wanted, faults, lambda s: stop_on_signals(s, leave)):
         print(written, flush=True)
+        if leave.is_set():
+            break
+    faults.raise_any()

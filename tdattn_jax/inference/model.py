@@ -110,7 +110,7 @@ class Model(Generic[R]):
             self.predictor(clip.projection),
             1 if clip.is_picture or clip.live else _CHUNK,
         )
-        seen = prefetch(scenes(clip, predictor.needs), 2 * length)
+        seen = prefetch(scenes(clip, predictor.needs), 2 * length, lambda s: s.frame.rgb.nbytes)
         self.run.sentences(clip.text)  # While the detector loads.
         state: State = {}
         for chunk in _chunks(seen, length):

@@ -1,6 +1,8 @@
 """What to predict on: media as clips, with the boxes, poses and people that the user chose."""
 
+import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,21 +10,41 @@ import pandas as pd
 
 from tdattn_jax.data.clip import AUTO, NONE, Clip, Source
 from tdattn_jax.data.given import given_rows
-from tdattn_jax.media.frames import media_in, probe
+from tdattn_jax.media.frames import probe, tagged_projection
+from tdattn_jax.media.listing import distinct_names, media_in
 from tdattn_jax.media.live import Live, is_live
 from tdattn_jax.system.errors import Faults, UserError
 
 
-def media_clips(media: str | Path, text: str, fps: float, projection: str) -> list[Clip]:
-    """One clip; or one for each file of a folder that is not a video's frames."""
-    path = Path(media).expanduser()
-    if is_live(str(media)) and not path.exists():
-        live = Live(str(media))
-        return [Clip(live.name, Path(live.name), text, projection=projection, live=live)]
-    return [
-        Clip(item.resolve().name if item.is_dir() else item.stem, item, text, fps, projection)
-        for item in media_in(path)
-    ]
+def media_clips(
+    media: str | Path | Sequence[str],
+    text: str,
+    fps: float | None,
+    projection: str | None,
+    untagged_projection: str = "flat",
+) -> list[Clip]:
+    """A clip for each live source, and for each video or picture, in folders too.
+
+    With `fps`, a folder of pictures is one video's frames. Without `projection`, a file's 360° tag
+    decides. Files get names that differ, and one that is named twice is taken once.
+    """
+    found: dict[object, Live | Path] = {}
+    for number, item in enumerate([media] if isinstance(media, str | Path) else media):
+        path = Path(os.path.expanduser(item))  # noqa: PTH111  # Path's fails on a name like "~a".
+        if is_live(str(item)) and not os.path.lexists(path):
+            found[number] = Live(str(item))
+        else:
+            found |= {file.parent.resolve() / file.name: file for file in media_in(path, fps)}
+    names = iter(distinct_names([each for each in found.values() if isinstance(each, Path)]))
+
+    def clip(source: Live | Path) -> Clip:
+        if isinstance(source, Live):
+            shown_as = projection or untagged_projection
+            return Clip(source.name, Path(source.name), text, projection=shown_as, live=source)
+        shown_as = projection or _tag(source, fps) or untagged_projection
+        return Clip(next(names), source, text, fps, shown_as)
+
+    return [clip(source) for source in found.values()]
 
 
 def with_sources(
@@ -48,6 +70,13 @@ def with_sources(
         return {name: rows.get(clip.name, NONE) for name, rows in given.items()} | words
 
     return [replace(clip, sources=chosen(clip)) for clip in clips]
+
+
+def _tag(media: Path, fps: float | None) -> str | None:
+    if media.is_file() or media.is_dir():  # A pipe can be read only once.
+        with suppress(UserError):  # It is reported when its turn comes.
+            return tagged_projection(media, fps)
+    return None
 
 
 def _probed(clip: Clip, unreadable: Faults) -> Clip:

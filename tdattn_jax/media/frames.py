@@ -29,11 +29,6 @@ class Frame:
         return self.load()
 
     @property
-    def loaded_bytes(self) -> int:
-        """The memory that its pixels take up, if they have been loaded."""
-        return self.rgb.nbytes if "rgb" in vars(self) else 0
-
-    @property
     def scale(self) -> np.ndarray:
         """(width, height, width, height): what takes a box from the unit square to pixels."""
         return np.tile(self.rgb.shape[1::-1], 2)

@@ -101,23 +101,15 @@ def results_folder(
         _write_manifest(path, manifest)
 
 
-@contextmanager
-def session_folder(path: Path) -> Iterator[Path]:
-    """A new folder for what cannot be made again: `path`, or else `path-2`, `path-3` and so on.
-
-    It is written in place, so that whatever ends the process, what is in it stays.
-    """
+def new_session_folder(path: Path) -> Path:
+    """For what cannot be made again: `path`, or else `path-2` and so on. Nothing replaces it."""
     for number in itertools.count(1):
         folder = path.with_name(f"{path.name}-{number}") if number > 1 else path
         with suppress(FileExistsError):
             folder.mkdir(parents=True)
             break
     _write_manifest(folder, _Manifest(commands={_SESSION: _Results()}))
-    try:
-        yield folder
-    finally:
-        if list(folder.iterdir()) == [folder / _MANIFEST]:
-            shutil.rmtree(folder)
+    return folder
 
 
 def _replaceable(

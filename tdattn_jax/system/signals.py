@@ -7,12 +7,19 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def stop_on_signals(stop: threading.Event) -> Iterator[threading.Event]:
-    """The first signal sets the event. A second Ctrl-C interrupts as usual."""
+def stop_on_signals(
+    stop: threading.Event, leave: threading.Event | None = None
+) -> Iterator[threading.Event]:
+    """The first signal sets `stop`. A second Ctrl-C interrupts as usual.
+
+    A signal that asks the whole process to end, as Ctrl-C does not, also sets `leave`.
+    """
 
     def handle(number: int, _frame: object) -> None:
         if stop.is_set() and number == signal.SIGINT:
             raise KeyboardInterrupt
+        if leave and number != signal.SIGINT:
+            leave.set()
         stop.set()
 
     numbers = [signal.SIGINT, signal.SIGTERM]

@@ -1,9 +1,6 @@
 """Progress bars, which go to standard error."""
 
-import os
-import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from typing import TypeVar
 
 from rich import progress
@@ -32,17 +29,3 @@ def progress_bar() -> progress.Progress:
 def with_progress(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
     with progress_bar() as bar:
         yield from bar.track(items, total=total, description=description)
-
-
-@contextmanager
-def silenced() -> Iterator[None]:
-    """Hides what native code writes to standard error, where it offers no setting for that."""
-    sys.stderr.flush()
-    kept, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
-    os.dup2(nowhere, 2)
-    try:
-        yield
-    finally:
-        os.dup2(kept, 2)
-        os.close(kept)
-        os.close(nowhere)

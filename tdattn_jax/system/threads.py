@@ -7,13 +7,8 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-READ_AHEAD_BYTES = 64 * 2**20
+_READ_AHEAD_BYTES = 64 * 2**20
 """For each stage: 24 frames of 720p, 2 of 4K, and a single large photo."""
-
-
-def how_many_fit(size: int, most: int) -> int:
-    """How many items of `size` bytes a stage may hold: from 1 to `most`."""
-    return max(1, min(most, READ_AHEAD_BYTES // max(1, size)))
 
 
 def prefetch(
@@ -29,7 +24,8 @@ def prefetch(
     def results() -> Iterator[T]:
         try:
             while (item := pending.popleft().result()) is not end:
-                ahead = how_many_fit(size_of(item), depth) if size_of else depth
+                fitting = _READ_AHEAD_BYTES // max(1, size_of(item)) if size_of else depth
+                ahead = max(1, min(depth, fitting))
                 pending.extend(
                     thread.submit(next, source, end) for _ in range(ahead - len(pending))
                 )

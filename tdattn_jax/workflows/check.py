@@ -16,7 +16,7 @@ from tdattn_jax.media.pictures import write_picture
 from tdattn_jax.runs.problems import PROBLEMS
 from tdattn_jax.system.errors import Faults
 from tdattn_jax.system.files import safe_name
-from tdattn_jax.system.results import results_folder
+from tdattn_jax.system.results import Source, results_folder
 
 _SAMPLE_CLIPS = 12
 
@@ -51,10 +51,10 @@ def warnings(folder: DataFolder) -> Iterator[str]:
         yield from refusals.messages
 
 
-def draw_samples(folder: DataFolder, out: Path) -> int:
+def draw_samples(folder: DataFolder, out: Path, replace: bool = False) -> int:
     """A picture for each of a few clips spread over the folder. Returns how many."""
     clips = [clip for clip in folder.clips if clip.tables]
-    with results_folder(out) as temporary:
+    with results_folder(out, "check", Source.of_data(folder.root, out), replace) as temporary:
         for clip in spread(clips, _SAMPLE_CLIPS):
             if tiles := [
                 tile for name in SCHEMAS for tile in PROBLEMS[name].output.draw_labels(clip, ())

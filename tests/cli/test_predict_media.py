@@ -69,8 +69,10 @@ def test_pictures_are_photos_unless_they_have_a_rate(tdattn, tmp_path):
     assert list(pd.read_csv(tmp_path / "film/shots/attention.csv")["time_s"]) == [0, 0.5, 1]
     model = tdattn_jax.load("saliency")
     assert [result.time_s for result in model.predict(shots, fps=2)] == [0, 0.5, 1]
-    with pytest.raises(tdattn_jax.UserError, match="fps"):
-        model.predict(shots)
+    for index, result in enumerate(photos := list(model.predict(shots))):
+        (alone,) = model.predict(shots / f"{index}.png")
+        np.testing.assert_array_equal(result.maps["all"], alone.maps["all"])
+    assert [result.time_s for result in photos] == [0, 0, 0]
 
 
 def test_the_spherical_tag_sets_the_projection(tmp_path):
@@ -131,7 +133,13 @@ def test_a_stalled_session_is_on_disk_whatever_ends_it(tmp_path, number, status)
 @pytest.mark.parametrize("before", [["predict"], ["check"], ["check", "data"], ["eval"]])
 def test_an_address_in_the_wrong_place_keeps_its_password(tmp_path, before):
     arguments = *before, "rtps://me:s[e@c//r#et@127.0.0.1/a?key=token"
-    command = sys.executable, "-m", "tdattn_jax", *arguments, *["--out", tmp_path] * (len(before) < 2)
+    command = (
+        sys.executable,
+        "-m",
+        "tdattn_jax",
+        *arguments,
+        *["--out", tmp_path] * (len(before) < 2),
+    )
     said = subprocess.run(command, capture_output=True, text=True)
     assert said.returncode == 2
     assert not any(part in said.stdout + said.stderr for part in ("s[e", "r#et", "token"))

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from tdattn_jax.system.errors import UserError
-from tdattn_jax.system.results import Source, results_folder, session_folder
+from tdattn_jax.system.results import Source, new_session_folder, results_folder
 
 MONDAY, TUESDAY = Source("1", "monday.mp4"), Source("2", "tuesday.mp4")
 
@@ -64,10 +64,8 @@ def test_the_results_of_version_0_2_are_kept(tmp_path, file, command):
 
 
 def test_a_session_gets_a_new_folder_which_nothing_replaces(tmp_path):
-    for text in ("first", "second", None):
-        with session_folder(tmp_path / "camera-0") as folder:
-            if text:
-                (folder / "a").write_text(text)
+    for text in ("first", "second"):
+        (new_session_folder(tmp_path / "camera-0") / "a").write_text(text)
     with pytest.raises(UserError, match="live session"):
         write(tmp_path / "camera-0", {"a": "file"}, "predict", MONDAY, replace=True)
     assert {folder.name: held(folder) for folder in tmp_path.iterdir()} == {
