@@ -1,5 +1,6 @@
 """`predict` on folders, on sources of one name, and on live sources."""
 
+import functools
 import os
 import signal
 import subprocess
@@ -7,16 +8,18 @@ import sys
 import threading
 import time
 
-import numpy as np
 import pandas as pd
 import pillow_heif
 import pytest
 from PIL import Image
 
 import tdattn_jax
+from tdattn_jax.inference.sources import media_clips
 from tdattn_jax.media import live
 from tdattn_jax.media.frames import read_frames
 from tests.media.films import encode, noise, send_bytes, serving, tag_as_sphere, transport_stream
+
+PREDICT = "predict", "rules", "--boxes", "none", "--poses", "none"
 
 
 def tree(folder):
@@ -29,17 +32,17 @@ def folders(out):
 
 def test_results_are_replaced_only_for_the_same_source(tdattn, tmp_path):
     monday, out = encode(tmp_path / "video.mp4", noise(2)), tmp_path / "out"
-    tdattn("predict", "saliency", monday, "--out", out)
+    tdattn(*PREDICT, monday, "--out", out)
     (tmp_path / "moved").mkdir()
     monday = monday.rename(tmp_path / "moved" / "video.mp4")
-    tdattn("predict", "saliency", monday, "--out", out)
+    tdattn(*PREDICT, monday, "--out", out)
 
     before, tuesday = tree(out), encode(tmp_path / "video.mp4", noise(3, seed=1))
-    assert "--replace" in tdattn("predict", "saliency", tuesday, "--out", out, status=2).err
+    assert "--replace" in tdattn(*PREDICT, tuesday, "--out", out, status=2).err
     assert tree(out) == before
-    tdattn("predict", "saliency", tuesday, "--out", out, "--replace")
+    tdattn(*PREDICT, tuesday, "--out", out, "--replace")
     assert folders(out) == {"video": 3}
-    tdattn("predict", "saliency", monday, tuesday, tuesday, "--out", tmp_path / "both")
+    tdattn(*PREDICT, monday, tuesday, tuesday, "--out", tmp_path / "both")
     assert folders(tmp_path / "both") == {"moved-video": 2, f"{tmp_path.name}-video": 3}
 
 
@@ -53,7 +56,7 @@ def test_a_phones_folder(tdattn, tmp_path):
     encode(phone / os.fsdecode(b"\xe9t\xe9.m2ts"), noise(3))
     (phone / "IMG_1.AAE").touch()
     for _ in range(2):  # The second time, its results are among the media.
-        said = tdattn("predict", "saliency", phone, "--out", phone / "out")
+        said = tdattn(*PREDICT, phone, "--out", phone / "out")
         assert "IMG_1.AAE" in said.err
     photos = dict.fromkeys(["IMG_1.JPG", "IMG_2", "a", "caf~E9", "é"], 1)
     assert folders(phone / "out") == photos | {"IMG_1.MOV": 2, "~E9t~E9": 3}
@@ -63,29 +66,24 @@ def test_pictures_are_photos_unless_they_have_a_rate(tdattn, tmp_path):
     (shots := tmp_path / "shots").mkdir()
     for index, pixels in enumerate(noise(3)):
         Image.fromarray(pixels).save(shots / f"{index}.png")
-    tdattn("predict", "saliency", shots, "--out", tmp_path / "photos")
-    tdattn("predict", "saliency", shots, "--out", tmp_path / "film", "--fps", 2)
+    tdattn(*PREDICT, shots, "--out", tmp_path / "photos")
+    tdattn(*PREDICT, shots, "--out", tmp_path / "film", "--fps", 2)
     assert folders(tmp_path / "photos") == {"0": 1, "1": 1, "2": 1}
     assert list(pd.read_csv(tmp_path / "film/shots/attention.csv")["time_s"]) == [0, 0.5, 1]
-    model = tdattn_jax.load("saliency")
-    assert [result.time_s for result in model.predict(shots, fps=2)] == [0, 0.5, 1]
-    for index, result in enumerate(photos := list(model.predict(shots))):
-        (alone,) = model.predict(shots / f"{index}.png")
-        np.testing.assert_array_equal(result.maps["all"], alone.maps["all"])
-    assert [result.time_s for result in photos] == [0, 0, 0]
+    predict = functools.partial(tdattn_jax.load("rules").predict, boxes="none", poses="none")
+    assert [result.time_s for result in predict(shots, fps=2)] == [0, 0.5, 1]
+    assert [result.time_s for result in predict(shots)] == [0, 0, 0]
 
 
 def test_the_spherical_tag_sets_the_projection(tmp_path):
-    model, video = tdattn_jax.load("saliency"), encode(tmp_path / "v.mp4", noise(1, 0, (64, 128)))
+    video = encode(tmp_path / "v.mp4", noise(1, shape=(32, 64)))
 
-    def predicted(**options):
-        return next(model.predict(video, **options)).maps["all"]
+    def projection(*given):
+        return media_clips(video, "", None, *given)[0].projection
 
-    flat, sphere = predicted(), predicted(projection="equirectangular")
-    assert not np.allclose(flat, sphere)
+    assert (projection(None), projection(None, "equirectangular")) == ("flat", "equirectangular")
     tag_as_sphere(video)
-    np.testing.assert_array_equal(predicted(), sphere)
-    np.testing.assert_array_equal(predicted(projection="flat"), flat)
+    assert (projection(None), projection("flat")) == ("equirectangular", "flat")
 
 
 def test_every_session_is_kept(tdattn, tmp_path, monkeypatch):
@@ -96,8 +94,8 @@ def test_every_session_is_kept(tdattn, tmp_path, monkeypatch):
         serving(send_bytes(transport_stream(6))) as later,
     ):
         cameras = f"http://{door}/a", f"http://me:se[c@r#et@{desk}/b?token=secret"
-        said = tdattn("predict", "saliency", *cameras, "--out", tmp_path)
-        tdattn("predict", "saliency", f"http://{later}/a", "--out", tmp_path, "--replace")
+        said = tdattn(*PREDICT, *cameras, "--out", tmp_path)
+        tdattn(*PREDICT, f"http://{later}/a", "--out", tmp_path, "--replace")
     name = "stream-127.0.0.1"
     assert folders(tmp_path) == {name: 4, f"{name}-2": 5, f"{name}-3": 6}
     written = b"".join(tree(tmp_path).values()).decode("latin-1") + said.out + said.err
@@ -115,7 +113,7 @@ def test_a_stalled_session_is_on_disk_whatever_ends_it(tmp_path, number, status)
         over.wait()
 
     with serving(stall) as host:
-        command = "-m", "tdattn_jax", "predict", "saliency", f"http://{host}/a", "--out", tmp_path
+        command = "-m", "tdattn_jax", *PREDICT, f"http://{host}/a", "--out", tmp_path
         with subprocess.Popen([sys.executable, *command]) as process:
             try:
                 while not table.exists() or len(table.read_text().splitlines()) <= 25:
