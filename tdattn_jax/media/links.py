@@ -14,7 +14,7 @@ from tdattn_jax.media.decoding import Decoder, Load
 from tdattn_jax.media.display import Display
 from tdattn_jax.media.ffmpeg import open_input, pyav, video_stream
 
-_OPEN_TIMEOUT_S, _READ_TIMEOUT_S = 20, 10
+_READ_TIMEOUT_S = 10
 _PROBE_BYTES = 2048
 """FFmpeg waits for this much to tell the format, so a smaller first frame is handed over late."""
 _STREAM_OPTIONS = {
@@ -68,9 +68,9 @@ class StreamLink:
         """Of the first connection, so that a session's frames have one size."""
 
     def __call__(self) -> Generator[Received, None, None]:
-        timeouts, asked = (_OPEN_TIMEOUT_S, _READ_TIMEOUT_S), time.monotonic()
+        options, asked = _STREAM_OPTIONS | _timeouts(self._url), time.monotonic()
         try:
-            container = open_input(self._url, timeout=timeouts, container_options=_STREAM_OPTIONS)
+            container = open_input(self._url, container_options=options)
         except pyav().FFmpegError as error:  # Its own text holds the address.
             raise Dropped(_cause(error)) from None
 
@@ -92,6 +92,13 @@ class StreamLink:
                 raise video.broken(self._name, decoder.frames, decoder.time_s) from None
         if not recording or not decoder.frames:
             raise Dropped("the sender closed it", orderly=True)
+
+
+def _timeouts(url: str) -> dict[str, str]:
+    """FFmpeg's own. PyAV's calls into Python, which can crash a program that exits in a stall."""
+    # To RTMP, `timeout` means to listen for a connection.
+    names = ["rw_timeout"] if url.startswith("rtmp") else ["rw_timeout", "timeout"]
+    return dict.fromkeys(names, str(round(_READ_TIMEOUT_S * 1e6)))
 
 
 def _live_packets(container: Any, stream: Any) -> Iterator[Any]:
@@ -119,4 +126,4 @@ def _has_timestamps(container: Any) -> bool:
 
 
 def _cause(error: Any) -> str:
-    return "no answer" if isinstance(error, pyav().ExitError) else str(error.strerror)
+    return "no answer" if error.errno == errno.ETIMEDOUT else str(error.strerror)
