@@ -40,7 +40,7 @@ def test_a_broken_text_encoder(predict, objects, tmp_path, files, cause):
 
 
 def test_a_text_encoder_given_as_the_detector(predict):
-    assert "Name a DETR" in predict("rules", "--detector", model_folder(ENCODER, ""))
+    assert "Name an OWL-ViT" in predict("rules", "--detector", model_folder(ENCODER, ""))
 
 
 def test_a_run_whose_config_is_edited_or_gone(predict, objects, tmp_path):

@@ -1,6 +1,7 @@
 """Bodies through a video: each is followed from its last pose."""
 
 import itertools
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,9 +37,16 @@ class BodyTracker:
         self._frames, self._numbers = itertools.count(), itertools.count()
 
     def __call__(
-        self, rgb: np.ndarray, hints: Float[np.ndarray, "n 4"], search: bool = True
+        self,
+        rgb: np.ndarray,
+        hints: Float[np.ndarray, "n 4"],
+        search: bool,
+        is_real: Callable[[Pose], bool],
     ) -> dict[int, Pose]:
-        """`hints` are boxes around people. Without `search`, it looks for new bodies only there."""
+        """`hints` are boxes around people. Without `search`, it looks for new bodies only there.
+
+        A new body counts only if something else shows that it `is_real`.
+        """
         frame, seen = next(self._frames), list[_Track]()
         for track in self._tracks:
             body = None if track.lost > 1 else self._body(rgb, track.body.region, seen, _FOLLOWED)
@@ -49,22 +57,32 @@ class BodyTracker:
             squares = crops.search_squares(*rgb.shape[:2]) if search else []
             turn = frame // _SEARCH_EVERY % max(len(squares), 1)
             for square in squares[turn : turn + 1] if frame else squares:  # All at first.
-                self._add(rgb, find_regions(self._source, rgb, square), seen)
+                self._add(rgb, find_regions(self._source, rgb, square), seen, is_real)
             for box in hints[: self._most]:
                 if not any(fit(track.body.pose, box) > 0.5 for track in seen):
                     near = find_regions(self._source, rgb, crops.square_around(box, 1.25))
-                    self._add(rgb, [*near, _standing_in(box)], seen)
+                    self._add(rgb, [*near, _standing_in(box)], seen, is_real)
 
         self._tracks = [track for track in self._tracks if track.lost <= _REMEMBERED]
         return {track.number: track.body.pose for track in seen}
 
-    def _add(self, rgb: np.ndarray, regions: list[Region], seen: list[_Track]) -> None:
+    def _add(
+        self,
+        rgb: np.ndarray,
+        regions: list[Region],
+        seen: list[_Track],
+        is_real: Callable[[Pose], bool],
+    ) -> None:
         for region in regions:
             if len(seen) == self._most or any(_gap(region, t.body.region) < 0.3 for t in seen):
                 continue
             body = self._body(rgb, region, seen, _FIRST_LOOK)
             # A second look, from the first one's joints, sharpens them and drops phantoms.
-            if body and (body := self._body(rgb, body.region, seen, _SECOND_LOOK)):
+            if (
+                body
+                and (body := self._body(rgb, body.region, seen, _SECOND_LOOK))
+                and is_real(body.pose)
+            ):
                 seen.append(self._recognise(body))
 
     def _body(

@@ -19,7 +19,7 @@ _PALM = [0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18]
 """The landmarks that hardly move when fingers bend."""
 _FOLLOWED, _NEW = 0.5, 0.8
 """The least presence. A new hand must be surer than one that is followed."""
-_LIKELY, _SURE = 0.8, 0.93
+_LIKELY, _SURE = 0.7, 0.84
 """Scores of the detector's hands: worth a closer look, and a hand even without landmarks."""
 _SAME_HAND = 0.5
 """The share of the smaller of two boxes that lies in the other."""
@@ -55,7 +55,7 @@ class HandTracker:
         self._regions = [each.region for each in found]
 
         hands = [each.hand for each in found]
-        for hand in detected:
+        for hand in sorted(detected, key=lambda hand: -boxes.area(np.array(hand.box))):
             if hand.score >= _SURE and not _is_among(hand.box, hands):
                 hands.append(Hand("unknown", hand.box))
         return hands[: self._most]

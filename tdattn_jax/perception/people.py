@@ -12,12 +12,12 @@ from tdattn_jax.media.frames import Frame
 from tdattn_jax.perception import bodies
 from tdattn_jax.perception.faces import find_face
 from tdattn_jax.perception.hands import HandTracker, hands_at_wrists
-from tdattn_jax.perception.vocabulary import HAND, PERSON
+from tdattn_jax.perception.vocabulary import FACE, HAND, PERSON
 from tdattn_jax.scene.candidates import Candidate, boxes_of
 from tdattn_jax.scene.people import FIRST_PERSON, Hand, Person, Pose
 
-_LIKELY, _SURE = 0.8, 0.93
-"""Scores of the detector's people: worth a look for a body, and a person even without one."""
+_HEAD, _SURE = 0.65, 0.9
+"""The detector's scores for a head that bears out a body, and for a person without a body."""
 _REMEMBERED_S = 3.0
 """For how long someone who is out of sight can return under the same name."""
 
@@ -42,16 +42,32 @@ class PeopleTracker:
         self._names = itertools.count(int(FIRST_PERSON))
 
     def __call__(
-        self, frame: Frame, detected: Sequence[Candidate], wanted: Sequence[Person] | None = None
+        self,
+        frame: Frame,
+        detected: Sequence[Candidate] | None,
+        wanted: Sequence[Person] | None = None,
     ) -> list[Person]:
-        """The most prominent so far come first. With `wanted`, those people and no others."""
-        seen = [each for each in detected if each.label == PERSON and each.score >= _LIKELY]
+        """The most prominent so far come first. With `wanted`, those people and no others.
+
+        `detected` are the detector's people, faces and hands; None where it does not run.
+        """
+        seen, heads, palms = (
+            [e for e in detected or () if e.label == n] for n in (PERSON, FACE, HAND)
+        )
+
+        def is_real(pose: Pose) -> bool:
+            """BlazePose sees bodies in patterns and in bare torsos. A real one has a head."""
+            person = complete(Person("", pose=pose), frame)
+            if detected is None or wanted is not None or person.head is None:
+                return True
+            sure = boxes.scaled(boxes_of(head for head in heads if head.score >= _HEAD), 1.5)
+            on_a_head = (boxes.distance(np.array([person.head]), sure) == 0).any()
+            return bool(on_a_head or self._with_face(person, frame).face)
+
         hints = boxes_of(seen) if wanted is None else _boxes(wanted)
-        poses = {
-            f"body {number}": pose
-            for number, pose in self._bodies(frame.rgb, hints, search=wanted is None).items()
-        }
-        hands = self._hands(frame.rgb, [e for e in detected if e.label == HAND], [*poses.values()])
+        found = self._bodies(frame.rgb, hints, wanted is None, is_real)
+        poses = {f"body {number}": pose for number, pose in found.items()}
+        hands = self._hands(frame.rgb, palms, [*poses.values()])
 
         people = _gather(poses, seen) if wanted is None else with_poses(wanted, poses)
         people, loose = _share_out(hands, people)
@@ -179,9 +195,11 @@ def _share_out(hands: list[Hand], people: list[Person]) -> tuple[list[Person], l
 
 
 def _pairs(loose: list[Hand], people: list[Person]) -> list[tuple[Hand, ...]]:
-    """Hands without a body, two to a person. One that lies on someone else is a false one."""
+    """Hands without a body, two to a person. One that lies on someone is a false one."""
     on_someone = boxes.share_inside(np.reshape([h.box for h in loose], (-1, 4)), _boxes(people))
     hands = [hand for hand, shares in zip(loose, on_someone, strict=True) if (shares < 0.5).all()]
+    if people:  # Beside whole people, a mere box is more often a knee than someone else's hand.
+        hands = [hand for hand in hands if hand.landmarks is not None]
     hands.sort(key=lambda hand: hand.box[0])
     return [tuple(hands[start : start + 2]) for start in range(0, len(hands), 2)]
 

@@ -16,8 +16,8 @@ from tdattn_jax.perception.holding import with_held_objects
 from tdattn_jax.perception.identities import Identities
 from tdattn_jax.perception.sources import Given, Sources
 from tdattn_jax.perception.tracking import ObjectTracker
-from tdattn_jax.perception.vocabulary import HAND, noun_phrases
-from tdattn_jax.scene.candidates import MAX_CANDIDATES, Candidate, Candidates, boxes_of
+from tdattn_jax.perception.vocabulary import noun_phrases
+from tdattn_jax.scene.candidates import MAX_CANDIDATES, Candidate, Candidates
 from tdattn_jax.scene.people import FIRST_PERSON, Person
 from tdattn_jax.scene.scene import Needs, Scene
 
@@ -59,7 +59,7 @@ class _PeopleAndObjects:
             background,
         )
         self._people = people_of.PeopleTracker(settings.pose_model, settings.people)
-        self._identities, self._hands = Identities(), np.zeros((0, 4))
+        self._identities = Identities()
 
     def __call__(
         self, frame: Frame, text: str, given: Given
@@ -67,29 +67,20 @@ class _PeopleAndObjects:
         names = tuple(
             dict.fromkeys((*self._settings.objects, *noun_phrases(text), *self._needs.labels))
         )
-        detected = self._objects(frame, names, self._hands) if given.candidates is None else []
+        detected = self._objects.advance(frame, names) if given.candidates is None else None
 
         if given.poses is None:
             people = self._people(frame, detected, given.people)
         else:
             people = [people_of.complete(person, frame) for person in _given_people(given)]
-        self._hands = np.reshape([hand.box for each in people for hand in each.hands], (-1, 4))
 
         if given.candidates is None:
-            candidates = self._likeliest(detected, names)
+            hands = np.reshape([hand.box for each in people for hand in each.hands], (-1, 4))
+            candidates = self._objects.candidates(frame, hands, self._settings.candidates)
         else:
             candidates = self._identities(_usable(given.candidates, self._needs.min_score))
         people = people_of.with_own_candidates(people, candidates)
         return tuple(with_held_objects(person, candidates) for person in people), candidates
-
-    def _likeliest(self, detected: list[Candidate], names: tuple[str, ...]) -> Candidates:
-        """In a crowded scene, what is named or lies at a hand goes before what is merely sure."""
-        things = [each for each in detected if each.label != HAND]
-        at_hand = (boxes.iou(boxes_of(things), boxes.scaled(self._hands, 1.5)) > 0.02).any(1)
-        odds = np.array([each.score / (1.001 - each.score) for each in things])
-        priority = odds * np.where(at_hand | [each.label in names for each in things], 4, 1)
-        kept = np.sort(np.argsort(-priority, kind="stable")[: self._settings.candidates])
-        return tuple(things[index] for index in kept)
 
 
 def _given_people(given: Given) -> list[Person]:

@@ -35,7 +35,7 @@ class Track:
     """Key frames in a row without a detection."""
     visible: bool = True
     kind: str = field(init=False)
-    """`person`, `hand` or `object`. It never changes."""
+    """`person`, `face`, `hand` or `object`. It never changes."""
 
     def __post_init__(self) -> None:
         self.kind = kind_of(self.label)
@@ -53,6 +53,10 @@ class Track:
         """The commonest word, if it came up in a quarter as many detections as no word did."""
         return max(self.votes, key=lambda word: self.votes[word] / (4 if word == OBJECT else 1))
 
+    def as_candidate(self, scale: np.ndarray) -> Candidate:
+        box = boxes.as_box(self.box * scale)
+        return Candidate(box, self.label, self.score, self.id, self.embedding)
+
     def follow(self, rgb: Picture, expected: UnitBox, in_hand: bool) -> None:
         """Moves to where the object is now. If it is not there, the track hides where it was."""
         found = self.appearance.find(rgb, expected)
@@ -66,7 +70,8 @@ class Track:
 
     def update(self, found: "Track") -> None:
         mean = self.embedding + found.embedding
-        self.embedding, self.score = mean / np.linalg.norm(mean), (self.score + found.score) / 2
+        self.embedding = mean / np.linalg.norm(mean)
+        self.score = (self.score + found.score) / 2 if self.kind == OBJECT else found.score
         self.box, self.appearance, self.time_s = found.box, found.appearance, found.time_s
         self.detections, self.misses, self.visible = self.detections + 1, 0, True
         self.votes.update(found.votes)

@@ -10,13 +10,13 @@ def _words(text: str) -> tuple[str, ...]:
 PERSON, HAND, FACE, OBJECT = "person", "hand", "face", "object"
 BODY = {
     "person": PERSON, "man": PERSON, "woman": PERSON, "child": PERSON,
-    "hand": HAND, "human hand": HAND,
+    "hand": HAND, "human hand": HAND, "finger": HAND, "thumb": HAND,
     "face": FACE, "human face": FACE, "head": FACE,
 }  # fmt: skip
 """Queries for people, each with the label that it gives."""
 
 BACKGROUND = _words("""
-    arm, finger, leg, foot, hair, ear, nose, mouth, eye, shirt, sleeve, trousers, jacket, sweater,
+    arm, leg, foot, hair, ear, nose, mouth, eye, shirt, sleeve, trousers, jacket, sweater,
     dress, shorts, table, desk, countertop, floor, wall, ceiling, window, curtain, carpet, shelf,
     tree, building, sky, grass, road, fence, shadow
 """)
@@ -75,9 +75,9 @@ def noun_phrases(task: str) -> tuple[str, ...]:
     """
     phrases: list[list[str]] = [[]]
     previous = ""
-    for word in re.findall(r"[^\W\d_][\w'-]*|[^\w\s]", task.lower()):
+    for word in re.findall(r"[^\s.,;:!?()]+|\S", task.lower()):
         is_verb = previous not in ("a", "an", "the") and _is_verb(word)
-        if word in _FUNCTION_WORDS or is_verb or not word[0].isalpha():
+        if word in _FUNCTION_WORDS or is_verb or not re.fullmatch(r"[a-z][a-z'-]+", word):
             phrases.append([])
         else:
             phrases[-1].append(word)
