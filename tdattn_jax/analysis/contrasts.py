@@ -12,6 +12,8 @@ from tdattn_jax.analysis.scanpaths import edit_distances
 from tdattn_jax.configs.gaze import GazeData
 from tdattn_jax.core.statistics import interval_by
 from tdattn_jax.data.clip import Clip
+from tdattn_jax.data.gaze_tables import FIXATIONS
+from tdattn_jax.data.trials import conditions, fixations_of
 from tdattn_jax.gaze import measures
 from tdattn_jax.gaze.observed import Fixations
 from tdattn_jax.geometry.sphere import cell_areas
@@ -30,22 +32,28 @@ class Question:
     distances: Float[np.ndarray, "trials trials"]
     """Between scanpaths."""
     covariances: Float[np.ndarray, "trials trials"]
-    """Between the viewers' own maps."""
+    """Between the trials' own maps."""
 
     @classmethod
     def of(cls, clip: Clip, config: GazeData) -> "Question":
         gaze = Fixations(clip, config)
-        rows = [np.flatnonzero(gaze.viewers == viewer) for viewer in range(len(gaze.names))]
+        rows = [np.flatnonzero(gaze.trials == trial) for trial in np.unique(gaze.trials)]
+        firsts = gaze.rows.iloc[[own[0] for own in rows]].reset_index(drop=True)
         trials = pd.DataFrame(
             {
                 "clip": clip.name,
-                "participant": gaze.names,
-                "correct": [gaze.correct[own[0]] for own in rows],
+                "participant": firsts["participant"],
+                "correct": firsts["correct"],
                 "fixations": [len(own) for own in rows],
                 "viewing_ms": [gaze.end_ms[own].max() - gaze.start_ms[own].min() for own in rows],
                 "latitude": [latitudes(gaze.points[own, 1], clip).mean() for own in rows],
+                "trial": firsts["trial"],
             }
         )
+        further = gaze.rows[FIXATIONS.further(gaze.rows)]
+        named = [name for name in conditions(further, gaze.trials) if name not in trials]
+        trials = trials.join(firsts[named])
+
         area = cell_areas(*_LIKENESS_SHAPE, clip.spherical)
         maps = np.stack([gaze.target(own, _LIKENESS_SHAPE).density for own in rows])
         centred = ((measures.mass(maps, area) / area - 1) * np.sqrt(area)).reshape(len(rows), -1)
@@ -67,12 +75,25 @@ def contrasts(questions: Sequence[Question], seed: int = 0) -> list[dict[str, An
         answered = question.trials["correct"].notna().to_numpy()
         right = question.trials["correct"][answered].to_numpy(bool)
         if right.any() and not right.all():
-            shuffles = rng.permuted(np.tile(right, (PERMUTATIONS, 1)), axis=1)
+            shuffles = _shuffles(right, question.trials["participant"][answered], rng)
             for name, first, second in _sides(question, answered, np.vstack([right, shuffles])):
                 if np.isfinite(first - second).all():
                     entry = (str(question.clip.media), right, first, second)
                     found.setdefault(name, []).append(entry)
     return [_tested(name, *zip(*entries, strict=True)) for name, entries in found.items()]
+
+
+def _shuffles(right: np.ndarray, participants: pd.Series, rng: np.random.Generator) -> Labellings:
+    """One person's trials are not independent. So people who had equally many swap all their
+    answers at once, and each person's answers are shuffled among their own trials."""
+    shuffles = np.tile(right, (PERMUTATIONS, 1))
+    people = list(participants.groupby(participants.to_numpy()).indices.values())
+    for showings in sorted({len(trials) for trials in people}):
+        alike = np.stack([trials for trials in people if len(trials) == showings])
+        order = rng.permuted(np.tile(np.arange(len(alike)), (PERMUTATIONS, 1)), axis=1)
+        answers = right[alike[order]]
+        shuffles[:, alike] = rng.permuted(answers, axis=2) if showings > 1 else answers
+    return shuffles
 
 
 def _sides(
@@ -93,11 +114,12 @@ def _sides(
 
     pairs = {"within correct": (right, right), "within incorrect": (wrong, wrong)}
     pairs["between"] = (right, wrong)
-    distinct = 1 - np.eye(answered.sum())
+    # People repeat their own scanpaths, so only pairs of different people count.
+    people = question.trials["participant"][answered].to_numpy()
+    distinct = (people[:, None] != people).astype(float)
+    distances = question.distances[among] * distinct
     with np.errstate(invalid="ignore"):  # A group of one has no pairs.
-        edr = {
-            n: total(question.distances[among], *p) / total(distinct, *p) for n, p in pairs.items()
-        }
+        edr = {n: total(distances, *p) / total(distinct, *p) for n, p in pairs.items()}
     for first, second in (
         ("within incorrect", "within correct"),
         ("between", "within correct"),
@@ -148,7 +170,7 @@ def accuracy(trials: pd.DataFrame, clips: Sequence[Clip]) -> list[dict[str, Any]
 
 def latitude_bias(clips: Sequence[Clip]) -> tuple[dict[str, Any], pd.DataFrame]:
     """The ranges that hold 80% and 95% of the fixations, and each group's histogram."""
-    tables = [(clip, clip.tables["fixations"]) for clip in clips]
+    tables = [(clip, fixations_of(clip)) for clip in clips]
     values = np.concatenate([latitudes(t["y"].to_numpy() / c.info.height, c) for c, t in tables])
     correct = np.concatenate([table["correct"] for _, table in tables])
     edges = latitudes(np.linspace(1, 0, 37), clips[0])

@@ -9,7 +9,7 @@ from tdattn_jax.core.statistics import spread
 from tdattn_jax.gaze.blur import Blur, Points
 
 LONGEST = 400
-"""A scanpath with more points, as raw gaze samples give, is thinned evenly."""
+"""A scanpath with more fixations, as a long video gives, is thinned evenly."""
 
 
 def edit_distances(paths: Sequence[Points], blur: Blur) -> Float[np.ndarray, "n n"]:

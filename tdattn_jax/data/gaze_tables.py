@@ -8,7 +8,10 @@ import pandas as pd
 from tdattn_jax.data.cells import keyword
 from tdattn_jax.data.checks import CLIP, FRAME, POINT, LabelTable, check_frames, check_not_shares
 from tdattn_jax.data.clip import located
+from tdattn_jax.data.fixation_detection import are_samples, method
+from tdattn_jax.data.gaze_clocks import clock_faults
 from tdattn_jax.data.tables import Column, Table, flag
+from tdattn_jax.data.trials import TRIAL, are_mixed, conditions, is_early, is_lost
 from tdattn_jax.system.errors import suggestion
 
 CORRECT, INCORRECT, ALL = GROUPS = ("correct", "incorrect", "all")
@@ -36,23 +39,34 @@ def _check_fixations(table: Table, media: pd.DataFrame) -> None:
         lambda _: "start_ms is blank, but the clip is a video. Give the time from its start.",
     )
     table.refuse(rows["duration_ms"] < 0, lambda _: "duration_ms is negative. Correct it.")
-    _check_clock(table, rows[video & ~blank], media[video & ~blank])
-    trials = rows.groupby(["clip", "participant"])["correct"]
-    answer = trials.transform("first")
+    timed = rows[~blank].sort_values("start_ms", kind="stable")
+    for fault, clips in clock_faults(timed, media.loc[timed.index]).items():
+        others = f" (and of {len(clips) - 1} more)" * (len(clips) > 1)
+        table.faults.messages.append(
+            f"{table.path}: the times of the clip '{clips[0]}'{others} {fault}. "
+            f"Count milliseconds from the clip's start. {_CURE}"
+        )
+
+    answer = rows.groupby(["clip", *TRIAL])["correct"].transform("first")
     table.refuse(
         rows["correct"].notna() & (rows["correct"] != answer),
         lambda row: (
             f"'{row['participant']}' is both right and wrong about the clip '{row['clip']}'. "
-            "Give a repeated trial its own participant name."
+            "Tell repeated showings apart in a column 'trial'."
         ),
     )
     rows["correct"] = answer
+
     inside = rows["x"].between(0, media["width"]) & rows["y"].between(0, media["height"])
     late = video & (rows["start_ms"] > 1000 * media["duration_s"])
+    kept = inside & ~late
     reasons = {
         "have blank coordinates": blank,
         "lie off the picture": ~blank & ~inside,
         "start after the video's end": inside & late,
+        # `trials.fixations_of` leaves these out. They stay here, as part of the folder's identity.
+        "lie at exactly 0,0, which marks lost gaze,": kept & is_lost(rows),
+        "come before the clip's start": kept & ~is_lost(rows) & is_early(rows),
     }
     for reason, left_out in reasons.items():
         if count := int(left_out.sum()):
@@ -60,7 +74,28 @@ def _check_fixations(table: Table, media: pd.DataFrame) -> None:
                 f"{table.path}: {count} of {len(rows)} fixations {reason} and are left out "
                 f"(the first in row {left_out.idxmax()})."
             )
-    table.rows = rows[inside & ~late]
+    table.rows = rows[kept]
+    _describe_trials(table, timed[kept[timed.index]])
+
+
+def _describe_trials(table: Table, rows: pd.DataFrame) -> None:
+    """Notices of how the rows will be read. They are in order of time."""
+    trials, notices = rows.groupby(["clip", *TRIAL]).ngroup(), table.faults.notices
+    if count := int((sampled := are_samples(rows, trials)).sum()):
+        notices.append(f"{table.path}: {count} raw samples become fixations ({method()}).")
+    if (mixed := are_mixed(rows, trials) & ~sampled).any():
+        first = rows.loc[mixed.idxmax()]
+        notices.append(
+            f"{table.path}: in {trials[mixed].nunique()} trials, such as that of "
+            f"'{first['participant']}' on '{first['clip']}', fixations overlap in time. If these "
+            "are several showings, tell them apart in a column 'trial', or import them again."
+        )
+    further = FIXATIONS.further(rows)
+    if varying := [name for name in further if name not in conditions(rows[further], trials)]:
+        notices.append(
+            f"{table.path}: {', '.join(varying)} changes within a trial, so it is not a condition "
+            "and is not used. If it tells showings apart, call it 'trial'."
+        )
 
 
 def _check_not_degrees(table: Table, rows: pd.DataFrame, media: pd.DataFrame) -> None:
@@ -75,19 +110,6 @@ def _check_not_degrees(table: Table, rows: pd.DataFrame, media: pd.DataFrame) ->
             f"{table.path}: x runs from {x.min():g} to {x.max():g} and y from {y.min():g} to "
             f"{y.max():g}, which look like degrees, not pixels from the top left. {_CURE}"
         )
-
-
-def _check_clock(table: Table, rows: pd.DataFrame, media: pd.DataFrame) -> None:
-    start, length_s = rows["start_ms"], media["duration_s"]
-    if (start > 1000 * length_s).mean() > 0.5:
-        problem = "most fixations start after their video has ended"
-    elif start.nunique() > 5 and (start <= 1.1 * length_s).all():
-        problem = "every start_ms lies within its video's first thousandth, so they are seconds"
-    else:
-        return
-    table.faults.messages.append(
-        f"{table.path}: {problem}. Count milliseconds from the clip's start. {_CURE}"
-    )
 
 
 def _check_maps(table: Table, media: pd.DataFrame) -> None:
@@ -117,8 +139,10 @@ FIXATIONS = LabelTable(
         *POINT,
         Column("duration_ms", "number", optional=True),
         Column("correct", "flag", optional=True),
+        Column("trial", optional=True),
     ),
     _check_fixations,
+    keeps_others=True,
 )
 MAPS = LabelTable(
     (

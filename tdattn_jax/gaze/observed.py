@@ -1,5 +1,6 @@
 """Where a clip's viewers looked, from `fixations.csv` or from `maps.csv`."""
 
+import functools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,7 +13,9 @@ from tdattn_jax.configs.gaze import GazeData
 from tdattn_jax.core.statistics import spread
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.gaze_tables import ALL, CORRECT, INCORRECT, stated_accuracy
+from tdattn_jax.data.trials import TRIAL, fixations_of
 from tdattn_jax.gaze.blur import Blur, FlatBlur, Points, Shape, SphereBlur, histogram
+from tdattn_jax.media.frame_times import frame_times
 from tdattn_jax.media.frames import Frame
 from tdattn_jax.media.pictures import read_levels
 
@@ -39,17 +42,18 @@ def blur_of(clip: Clip, config: GazeData) -> Blur:
 
 class Fixations:
     def __init__(self, clip: Clip, config: GazeData) -> None:
-        rows = clip.tables["fixations"].sort_index().sort_values("start_ms", kind="stable")
-        self.blur, self._config, self._still = blur_of(clip, config), config, clip.is_picture
+        self.rows = rows = fixations_of(clip)
+        self.blur, self._config, self._clip = blur_of(clip, config), config, clip
         self.points: Points = rows[["x", "y"]].to_numpy() / [clip.info.width, clip.info.height]
         self.viewers, self.names = pd.factorize(rows["participant"], sort=True)
+        self.trials = rows.groupby(TRIAL).ngroup().to_numpy()
         self.correct, self.start_ms = rows["correct"].to_numpy(), rows["start_ms"].to_numpy()
         self.end_ms = self.start_ms + rows["duration_ms"].fillna(0).to_numpy()
         self._latest_end = np.maximum.accumulate(self.end_ms)
 
     @property
     def accuracy(self) -> float:
-        return float(pd.Series(self.correct).groupby(self.viewers).first().mean())
+        return float(pd.Series(self.correct).groupby(self.trials).first().mean())
 
     def at(self, frame: int, time_s: float, shape: Shape) -> Targets:
         return self._targets(self._during(frame, time_s), shape)
@@ -58,9 +62,10 @@ class Fixations:
         return self._targets(np.arange(len(self.points)), shape)
 
     def halves(self, frame: int, time_s: float, shape: Shape) -> tuple[Targets, Targets]:
-        """Every other viewer of each group, and the rest."""
+        """Every other viewer of each group, and the rest. Nobody is in both halves."""
         rows = self._during(frame, time_s)
-        ranked = self.viewers[rows] + len(self.names) * (self.correct[rows] == 1)
+        ever_right = np.isin(self.viewers[rows], self.viewers[self.correct == 1])
+        ranked = self.viewers[rows] + len(self.names) * ever_right
         odd = np.unique(ranked, return_inverse=True)[1] % 2 == 1
         return self._targets(rows[~odd], shape), self._targets(rows[odd], shape)
 
@@ -68,10 +73,13 @@ class Fixations:
         return spread(self.points, 1000)
 
     def target(self, rows: np.ndarray, shape: Shape) -> Target:
-        """Each viewer weighs the same, however many fixations they made."""
-        _, viewer, counts = np.unique(self.viewers[rows], return_inverse=True, return_counts=True)
-        density = self.blur(self.points[rows], 1 / counts[viewer], shape)
-        return Target(density / density.max(), histogram(self.points[rows], shape), len(counts))
+        """Each viewer weighs the same, and so does each of one viewer's trials."""
+        viewers, trials = self.viewers[rows], self.trials[rows]
+        fixations = np.bincount(trials)
+        showings = np.bincount(viewers[np.unique(trials, return_index=True)[1]])
+        density = self.blur(self.points[rows], 1 / (fixations[trials] * showings[viewers]), shape)
+        people = int(np.count_nonzero(showings))
+        return Target(density / density.max(), histogram(self.points[rows], shape), people)
 
     def _targets(self, rows: np.ndarray, shape: Shape) -> Targets:
         correct = self.correct[rows]
@@ -80,14 +88,20 @@ class Fixations:
 
     def _during(self, frame: int, time_s: float) -> np.ndarray:
         config = self._config
-        if self._still and config.slices == 1:
+        if self._clip.is_picture and config.slices == 1:
             return np.arange(len(self.points))
-        if self._still:
+        if self._clip.is_picture:
             slices = (self.start_ms // config.slice_ms).clip(0, config.slices - 1)
             return np.flatnonzero(slices == frame)
-        start, end = 1000 * time_s + np.array([-0.5, 0.5]) * config.window_ms
+        shown_s, replaced_s = self._held.get(frame, (time_s, time_s))
+        start = 1000 * shown_s - config.window_ms / 2
+        end = max(start + config.window_ms, 1000 * replaced_s)
         rows = np.arange(self._latest_end.searchsorted(start), self.start_ms.searchsorted(end))
         return rows[self.end_ms[rows] >= start]
+
+    @functools.cached_property
+    def _held(self) -> dict[int, tuple[float, float]]:
+        return _held_frames(self._clip, self._config)
 
 
 class PublishedMaps:
@@ -134,17 +148,26 @@ Observed = Fixations | PublishedMaps
 
 def observed(clip: Clip, config: GazeData) -> Observed | None:
     if "fixations" in clip.tables:
-        return Fixations(clip, config)
+        return gaze if len((gaze := Fixations(clip, config)).points) else None
     return PublishedMaps(clip) if "maps" in clip.tables else None
 
 
 def moments(clip: Clip, config: GazeData) -> Iterator[Frame]:
     """The frames that the model sees. A picture is shown once for each time slice."""
-    preferred = set(clip.tables["maps"]["frame"]) if "maps" in clip.tables else ()
+    preferred = set(clip.tables["maps"]["frame"]) if "maps" in clip.tables else set()
+    if "fixations" in clip.tables and not clip.is_picture:
+        preferred = set(_held_frames(clip, config))
     for frame in clip.frames(config.fps, preferred):
         yield frame
         for index in range(1, config.slices if clip.is_picture else 1):
             yield Frame(index, index * config.slice_ms / 1000, frame.load)
+
+
+def _held_frames(clip: Clip, config: GazeData) -> dict[int, tuple[float, float]]:
+    """When each frame that outlasts its window appears and goes, as in a recording of slides."""
+    times = np.append(frame_times(clip.media, clip.fps), clip.info.duration_s)
+    held = np.flatnonzero(1000 * np.diff(times) > config.window_ms / 2)
+    return {int(frame): (times[frame], times[frame + 1]) for frame in held}
 
 
 def _pooled(targets: list[Target]) -> Target:

@@ -16,7 +16,7 @@ from tdattn_jax.data.gaze_tables import CORRECT, GROUPS, INCORRECT
 from tdattn_jax.data.table_writing import write_table
 from tdattn_jax.gaze import measures
 from tdattn_jax.gaze.metrics import comparison_shape
-from tdattn_jax.gaze.observed import Observed, observed
+from tdattn_jax.gaze.observed import Fixations, Observed, observed
 from tdattn_jax.geometry.sphere import cell_areas
 from tdattn_jax.media.drawing import Canvas
 from tdattn_jax.media.frames import pick_frames
@@ -39,8 +39,9 @@ def analyze(folder: DataFolder, out: Path, config: GazeData) -> dict[str, Any]:
     with output_folder(out), results_folder(out) as temporary:
         questions = []
         for clip in with_progress(clips, "Analysing"):
-            _write_maps(clip, observed(clip, config), temporary / safe_name(clip.name))
-            if "fixations" in clip.tables:
+            gaze = observed(clip, config)
+            _write_maps(clip, gaze, temporary / safe_name(clip.name))
+            if isinstance(gaze, Fixations):
                 questions.append(contrasts.Question.of(clip, config))
         findings: dict[str, Any] = {
             "synthetic": folder.synthetic,

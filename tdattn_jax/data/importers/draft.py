@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from tdattn_jax.data.folder import LABEL_TABLES
+from tdattn_jax.data.importers.account import Account
 from tdattn_jax.data.object_tables import BOXES, CORNERS
 from tdattn_jax.data.table_writing import table_writer, write_table
 from tdattn_jax.media.frames import MediaInfo, probe
 from tdattn_jax.system.errors import UserError
-from tdattn_jax.system.logs import logger
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,15 @@ class Options:
 
 
 class Draft:
-    """Add a clip, then its rows. `close` writes `clips.csv`, and says what was mended."""
+    """Add a clip, then its rows. `close` writes `clips.csv`.
+
+    Call `account.drop` for rows of the source that are left out, and `account.columns` for its
+    columns. `counts` is for whatever else the account should say.
+    """
 
     def __init__(self, root: Path, options: Options) -> None:
-        self.root, self.options, self.counts = root, options, Counter[str]()
+        self.root, self.options, self.account = root, options, Account()
+        self.counts, self.written = self.account.counts, Counter[str]()
         self.clips: dict[str, dict[str, Any]] = {}
         self._infos: dict[str, MediaInfo] = {}
         self._files, self._writers = ExitStack(), dict[str, Any]()
@@ -58,7 +63,7 @@ class Draft:
 
     def row(self, table: str, clip: str, values: Mapping[str, Any]) -> None:
         if not 0 <= values.get("frame", 0) < self._infos[clip].frames:
-            self.counts[f"rows of {table} lie past the end of their media and were dropped"] += 1
+            self.account.drop(f"rows of {table} lie past the end of their media and were dropped")
             return
         if table not in self._writers:
             header = [column.name for column in LABEL_TABLES.get(table, BOXES).columns]
@@ -67,6 +72,8 @@ class Draft:
                 table_writer(self.root / f"{table}.csv", header)
             )
         self._writers[table]({"clip": clip, **values})
+        self.written[table] += 1
+        self.account.kept += 1
 
     def box(self, clip: str, corners: Any, table: str = "boxes", **values: Any) -> None:
         if (box := self.mended(clip, corners)) is not None:
@@ -77,7 +84,7 @@ class Draft:
         info, box = self._infos[clip], np.sort(np.array(corners, float).reshape(2, 2), axis=0)
         inside = box.clip(0, (info.width, info.height))
         if not (inside[1] - inside[0] > 0.01).all():
-            self.counts["boxes are empty or outside the picture and were dropped"] += 1
+            self.account.drop("boxes are empty or outside the picture and were dropped")
             return None
         self.counts["boxes reach over the edge and were clipped"] += abs(box - inside).max() > 0.01
         return inside.ravel()
@@ -99,5 +106,3 @@ class Draft:
         self._files.close()
         header = dict.fromkeys(name for row in self.clips.values() for name in row)
         write_table(self.root / "clips.csv", (header | row for row in self.clips.values()))
-        for what, count in (+self.counts).items():
-            logger.info(f"{count} {what}.")

@@ -1,159 +1,184 @@
-"""Any eye tracker's table of fixations or samples, read through a mapping."""
+"""Any eye tracker's fixations or samples, read through a mapping, as trials."""
 
-import re
-from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from tdattn_jax.data.cells import Sheet, keyword
+from tdattn_jax.data.cells import keyword
+from tdattn_jax.data.fixation_detection import detect_fixations, method
+from tdattn_jax.data.gaze_tables import FIXATIONS
+from tdattn_jax.data.importers.account import Account
 from tdattn_jax.data.importers.draft import Draft
-from tdattn_jax.data.importers.mapping import TrackerMapping, load_mapping
+from tdattn_jax.data.importers.mapping import load_layouts
 from tdattn_jax.data.importers.sources import Stimuli
-from tdattn_jax.data.importers.tracker_units import PLACE, to_pixels, with_times
-from tdattn_jax.data.tables import Column, typed_table
+from tdattn_jax.data.importers.trackers.answers import with_answers
+from tdattn_jax.data.importers.trackers.events import to_events
+from tdattn_jax.data.importers.trackers.files import read_tables
+from tdattn_jax.data.importers.trackers.naming import name_rows
+from tdattn_jax.data.importers.trackers.screens import require_filled_screen
+from tdattn_jax.data.importers.trackers.showings import refuse_unnamed_people
+from tdattn_jax.data.importers.trackers.stimuli import Entry
+from tdattn_jax.data.importers.trackers.table import SAMPLES, TrackerTable
+from tdattn_jax.data.importers.trackers.units import to_pixels
+from tdattn_jax.data.trials import conditions
 from tdattn_jax.geometry.sphere import EQUIRECTANGULAR
-from tdattn_jax.system.errors import UserError, suggestion
+from tdattn_jax.media.frames import MediaInfo, probe
+from tdattn_jax.system.errors import UserError
 
-_TEXTS = ("participant", "stimulus", "question", "kind")
-_NUMBERS = ("restarts", "x", "y", "z", "start", "duration", "end", "index", "onset", *PLACE)
-_TRIAL = ["participant", "stimulus", "question"]
-_SUFFIXES = {".csv", ".tsv", ".txt", ".xls", ".xlsx"}
+_VIEWER = ["participant", "stimulus", "question"]
+_WRITTEN = [column.name for column in FIXATIONS.columns if column.name != "clip"]
+_CONDITION = "condition: "
+"""Keeps a source's column apart from one of ours that has its name."""
 
 
 def convert(source: Path, draft: Draft) -> None:
-    options = draft.options
-    mapping = load_mapping(options.mapping, options.settings)
+    options, account = draft.options, draft.account
+    layouts = load_layouts(options.mapping, options.settings)
     stimuli = Stimuli(options.media or (source if source.is_dir() else source.parent))
-    files = [source] if source.is_file() else sorted(source.rglob("[!.]*"))
-    answers = options.answers and options.answers.resolve()
-    files = [
-        f
-        for f in files
-        if f == source or (f.suffix.lower() in _SUFFIXES and f.resolve() != answers)
-    ]
-    owned = zip(files, _owners(files, source), strict=True)
-    rows = pd.concat([_fixations(*pair, mapping, draft) for pair in owned], ignore_index=True)
-    found = {name: stimuli.find(name) for name in rows["stimulus"].unique()}
-    if not any(found.values()):
-        raise UserError(
-            f"None of the stimuli, such as '{next(iter(found), '')}', is in {stimuli.place}. Name "
-            "their folder with --media, or their column with --set stimulus=COLUMN."
+    tables = read_tables(source, layouts, options.answers, account)
+    for table in tables:
+        table.take_text_roles(
+            layouts.required - {"correct", "question"} if options.answers else layouts.required
         )
-    rows["stimulus"] = rows["stimulus"].map(
-        {n: entry["clip"] if entry else n for n, entry in found.items()}
-    )
+    entries, unnamed = name_rows(tables, source, stimuli, options)
+
+    for table in tables:
+        to_events(table)
+        if any(table is other for other in unnamed):
+            refuse_unnamed_people(table)
+        _keep_known_stimuli(table, entries, stimuli.place)
+    clips = {entry["clip"]: _projected(entry, tables[0]) for entry in entries.values()}
+    infos = {
+        name: probe(entry["media"], options.fps or entry.get("fps"))
+        for name, entry in clips.items()
+    }
+    _check_screen(tables, infos, account)
+    for table in tables:
+        _to_fixations(table, clips, infos, account)
+
+    _drop_copies(tables)
+    rows = _joined(tables, account)
+    if rows.empty:
+        raise UserError("\n".join([f"No fixation of {source} is left.", *account.lines()]))
+    rows["trial"] = _trial_names(rows)
     if options.answers:
-        rows = _with_answers(rows, options.answers, mapping, stimuli, draft)
-    entries = {entry["clip"]: entry for entry in found.values() if entry}
-    for stimulus, shown in rows.groupby("stimulus"):
-        if stimulus not in entries:
-            draft.counts[f"rows were dropped, since '{stimulus}' is not in {stimuli.place}"] += len(
-                shown
-            )
-            continue
+        rows = with_answers(rows, options.answers, layouts.mappings[0], stimuli, account)
+    _write(rows, clips, draft)
+
+
+def _keep_known_stimuli(table: TrackerTable, entries: dict[str, Entry], place: Path) -> None:
+    for name in set(table.rows["stimulus"].unique()) - entries.keys():
+        unknown = table.rows["stimulus"] == name
+        table.drop(unknown, f"rows were dropped, since '{name}' is not in {place}")
+    table.rows["stimulus"] = table.rows["stimulus"].map(lambda name: entries[name]["clip"])
+
+
+def _projected(entry: Entry, table: TrackerTable) -> Entry:
+    spherical = table.mapping.units == "direction" or table.mapping.projection == EQUIRECTANGULAR
+    return entry | {"projection": EQUIRECTANGULAR} if spherical else entry
+
+
+def _check_screen(
+    tables: list[TrackerTable], infos: dict[str, MediaInfo], account: Account
+) -> None:
+    on_screen = [table for table in tables if table.mapping.on_screen]
+    unplaced = [
+        table.rows[table.rows.reindex(columns=["left", "screen_width"]).isna().all(axis=1)]
+        for table in on_screen
+    ]
+    if any(map(len, unplaced)):
+        in_shares = on_screen[0].mapping.units == "shares"
+        require_filled_screen(pd.concat(unplaced), infos, in_shares, account)
+
+
+def _to_fixations(
+    table: TrackerTable, clips: dict[str, Entry], infos: dict[str, MediaInfo], account: Account
+) -> None:
+    """In the stimulus's pixels, and with no raw samples left."""
+    rows, mapping = table.rows.assign(degree=np.nan), table.mapping
+    spherical = {name: entry.get("projection") == EQUIRECTANGULAR for name, entry in clips.items()}
+    for name, shown in rows.groupby("stimulus"):
+        points, degree = to_pixels(shown, mapping, infos[name], spherical[name])
+        rows.loc[shown.index, ["x", "y", "degree"]] = np.column_stack([points, degree])
+    table.rows = rows
+    table.drop(rows[["x", "y"]].isna().any(axis=1), "rows have no place and were dropped")
+
+    settings = mapping.dispersion_degrees, mapping.shortest_fixation_ms
+    rows, merged = table.rows, []
+    for _, samples in rows[rows["is_sample"]].groupby("showing"):
+        first = samples.iloc[0]
+        found = detect_fixations(samples, first["degree"], spherical[first["stimulus"]], *settings)
+        rows.loc[found.index, ["x", "y", "duration_ms"]] = found[["x", "y", "duration_ms"]]
+        rows.loc[found.index, "is_sample"] = False
+        for place, count in zip(
+            samples.index.get_indexer(found.index), found["samples"], strict=True
+        ):
+            merged += list(samples.index[place + 1 : place + count])
+        account.note(f"Raw samples became fixations by {method(*settings)}.")
+    table.drop(pd.Series(rows.index.isin(merged), rows.index), SAMPLES)
+    table.drop(table.rows["is_sample"], "samples belong to no fixation and were dropped")
+
+
+def _drop_copies(tables: list[TrackerTable]) -> None:
+    """A trial that an earlier table has too, as where a study was exported twice."""
+    earlier = set[tuple[str, ...]]()
+    for table in tables:
+        described = table.rows[[*_VIEWER, "trial", "x", "y", "start_ms", "duration_ms"]]
+        hashes = pd.util.hash_pandas_object(described, index=False)
+        trials = hashes.groupby(table.rows["showing"]).sum()
+        copies = table.rows["showing"].isin(trials.index[trials.isin(earlier)])
+        table.drop(copies, "rows repeat a trial of another file or sheet and were dropped")
+        earlier |= set(trials)
+
+
+def _joined(tables: list[TrackerTable], account: Account) -> pd.DataFrame:
+    """Every table's fixations, with the further columns that describe trials and tell some apart."""
+    parts, varying = [], set[str]()
+    for number, table in enumerate(tables):
+        table.settle(account)
+        further = table.others.loc[table.rows.index].astype(str)
+        if "recording" in table.headers:
+            further[table.headers["recording"]] = table.rows["recording"]
+        steady = conditions(further, table.rows["showing"])
+        varying |= set(further) - set(steady)
+        own = table.rows.reindex(columns=[*_WRITTEN, "stimulus", "question", "showing"])
+        parts.append(own.join(further[steady].add_prefix(_CONDITION)).assign(table=number))
+    rows = pd.concat(parts, ignore_index=True)
+    rows["showing"] = rows.groupby(["table", "showing"]).ngroup()
+
+    further_names = [c.removeprefix(_CONDITION) for c in rows if c.startswith(_CONDITION)]
+    kept = [
+        name
+        for name in further_names
+        if name not in varying
+        and keyword(name) not in ("clip", *_WRITTEN)
+        and rows[_CONDITION + name].nunique(dropna=False) > 1
+    ]
+    for table in tables:
+        account.columns([*table.headers.values(), *table.others], [*table.headers.values(), *kept])
+    if kept:
+        account.note(f"Conditions of the trials: {', '.join(kept)}.")
+    return rows.drop(columns=[_CONDITION + name for name in further_names if name not in kept])
+
+
+def _trial_names(rows: pd.DataFrame) -> pd.Series:
+    """The source's own, if they tell all showings apart; or else each viewer's showings from 1."""
+    trials = rows.drop_duplicates("showing").set_index("showing").sort_index()
+    if (trials["trial"] != "").all() and not trials.duplicated([*_VIEWER, "trial"]).any():
+        return rows["trial"]
+    return rows["showing"].map(trials.groupby(_VIEWER).cumcount() + 1).astype(str)
+
+
+def _write(rows: pd.DataFrame, clips: dict[str, Entry], draft: Draft) -> None:
+    written = [*_WRITTEN, *(name for name in rows if name.startswith(_CONDITION))]
+    for stimulus, shown in rows.sort_values("showing", kind="stable").groupby("stimulus"):
         questions = shown.groupby("question")
         for number, (question, trials) in enumerate(questions, 1):
-            columns = entries[stimulus] | ({"text": question} if question else {})
             name = f"{stimulus}-{number}" if len(questions) > 1 else stimulus
-            if mapping.units == "direction" or mapping.projection == EQUIRECTANGULAR:
-                columns["projection"] = EQUIRECTANGULAR
-            spherical = columns.get("projection") == EQUIRECTANGULAR
-            x, y = to_pixels(trials, mapping, draft.clip(name, **columns), spherical).T
-            kept = trials.assign(x=x, y=y).filter(
-                ["participant", "x", "y", "start_ms", "duration_ms", "correct"]
-            )
-            for row in kept.to_dict("records"):
+            draft.clip(name, **clips[stimulus] | ({"text": question} if question else {}))
+            named = trials[written].rename(columns=lambda column: column.removeprefix(_CONDITION))
+            for row in named.to_dict("records"):
                 draft.row("fixations", name, row)
-
-
-def _read(
-    file: Path, mapping: TrackerMapping, roles: Collection[str], required: Collection[str]
-) -> tuple[pd.DataFrame, dict[str, str]]:
-    """A column for each of the `roles` that the file has, and the header that it had there."""
-    named = {role: getattr(mapping, role) for role in roles}
-    spellings = {
-        r: [n] if isinstance(n, str) else n for r, n in named.items() if not isinstance(n, float)
-    }
-    sheet = Sheet.open(file, [name for names in spellings.values() for name in names])
-    present, headers = {keyword(name): name for name in sheet.header}, {}
-    for role, names in spellings.items():
-        if found := [present[name] for name in map(keyword, names) if name in present]:
-            headers[role] = found[0]
-        elif names and role in required:
-            raise UserError(
-                f"{file} has no column '{names[0]}'. Name the one for {role} with "
-                f"--set {role}=COLUMN, or choose a --mapping. {suggestion(names[0], sheet.header)}"
-            )
-    kinds = dict.fromkeys(_NUMBERS, "number") | {"correct": "flag"}
-    columns = {r: Column(keyword(h), kinds.get(r, "text"), blanks=True) for r, h in headers.items()}  # type: ignore[arg-type]
-    cells = typed_table(sheet, list(set(columns.values()))).rows
-    rows = pd.DataFrame({role: cells[column.name] for role, column in columns.items()})
-    return rows.assign(**{role: n for role, n in named.items() if isinstance(n, float)}), headers
-
-
-def _owners(files: list[Path], source: Path) -> list[str]:
-    """A participant for each file: its name, its folder or its path, whichever tells all apart."""
-    paths = [file.relative_to(source).as_posix() for file in files]
-    options = [file.stem for file in files], [file.parent.name for file in files], paths
-    return next(names for names in options if len(set(names)) == len(files))
-
-
-def _fixations(file: Path, owner: str, mapping: TrackerMapping, draft: Draft) -> pd.DataFrame:
-    stated = mapping.model_fields_set - (
-        {"correct", "question"} if draft.options.answers else set()
-    )
-    rows, headers = _read(file, mapping, (*_TEXTS, *_NUMBERS, "correct"), {"x", "y", *stated})
-    if "restarts" in rows:
-        rows["participant"] = [f"p{n:02d}" for n in 1 + (rows["restarts"].diff() <= 0).cumsum()]
-    stimulus = re.sub(r"[_-](fixations?|scanpaths?)$", "", file.stem)
-    defaults = {"participant": owner, "stimulus": stimulus, "question": ""}
-    rows = rows.assign(**{name: value for name, value in defaults.items() if name not in rows})
-    rows = with_times(rows[rows["stimulus"] != ""], mapping, headers.get("start", "start"))
-    if "kind" in rows:
-        rows = rows[rows["kind"].str.lower() == "fixation"]
-    if "index" in rows:
-        repeated = rows.duplicated([*_TRIAL, "index"])
-    else:  # The samples of one fixation share its place and its duration.
-        same = rows[[*_TRIAL, "x", "y", "duration_ms"]]
-        repeated = (same == same.shift()).all(axis=1)
-        repeated &= rows["start_ms"].diff().fillna(0) < rows["duration_ms"]
-    draft.counts["rows repeat a fixation and were merged"] += int(repeated.sum())
-    return rows[~repeated]
-
-
-def _with_answers(
-    rows: pd.DataFrame, file: Path, mapping: TrackerMapping, stimuli: Stimuli, draft: Draft
-) -> pd.DataFrame:
-    """The file's columns have our names or the mapping's."""
-    either = {
-        role: (
-            *np.atleast_1d(getattr(mapping, role)),
-            *np.atleast_1d(getattr(TrackerMapping(), role)),
-        )
-        for role in (*_TRIAL, "correct")
-    }
-    answers, _ = _read(
-        file, mapping.model_copy(update=either), either, {"participant", "stimulus", "correct"}
-    )
-    names = {
-        name: (stimuli.find(name) or {}).get("clip", name) for name in answers["stimulus"].unique()
-    }
-    answers = answers.assign(stimulus=answers["stimulus"].map(names)).drop_duplicates()
-    keys = _TRIAL if "question" in answers and (rows["question"] != "").any() else _TRIAL[:2]
-    for number, row in answers[answers.duplicated(keys)].iterrows():
-        raise UserError(
-            f"{file}, row {number}: a second answer of '{row['participant']}' about "
-            f"'{row['stimulus']}'. Keep one, or give both tables a question column."
-        )
-    rows = rows.drop(columns=answers.columns.difference(keys), errors="ignore").merge(
-        answers, "left", on=keys
-    )
-    if rows["correct"].isna().all():
-        raise UserError(
-            f"No row of {file} matches a trial. Spell participants and stimuli as the tracker does."
-        )
-    unanswered = rows[rows["correct"].isna()].drop_duplicates(keys)
-    draft.counts["trials have no answer and count only for the map 'all'"] += len(unanswered)
-    return rows.fillna({"question": ""})
+    people, trials = rows["participant"].nunique(), rows["showing"].nunique()
+    draft.account.note(f"Participants: {people}. Trials: {trials}.")

@@ -1,0 +1,75 @@
+"""Gaze that is saved as a table: CSV, TSV, or the sheets of a workbook."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from tdattn_jax.data.cells import Sheet, keyword
+from tdattn_jax.data.importers.mapping import Layouts, TrackerMapping, spellings
+from tdattn_jax.data.importers.trackers.table import (
+    FLAGS,
+    TEXTS,
+    TrackerTable,
+    find_header,
+    missing_column,
+)
+from tdattn_jax.data.importers.trackers.units import PLACE, SCREEN
+from tdattn_jax.data.tables import Column, typed_table
+from tdattn_jax.system.errors import UserError
+
+_NUMBERS = ("x", "y", "z", "other_x", "other_y", "confidence", *PLACE, *SCREEN)
+_NUMBERS += ("start", "duration", "end", "time", "onset", "index", "restarts")
+
+
+class NotGaze(UserError):
+    """The file is not a table of gaze at all, as many files in an export's folder are not."""
+
+
+def read_sheets(file: Path, layouts: Layouts) -> list[TrackerTable]:
+    roles = (*TEXTS, *FLAGS, *_NUMBERS)
+    names = {name for each in layouts.mappings for role in roles for name in spellings(each, role)}
+    coordinates = {n for each in layouts.mappings for role in "xy" for n in spellings(each, role)}
+    # Sheets are chosen by their coordinates alone, since their other columns may differ.
+    sheets = Sheet.open_all(file, coordinates)
+    if not any({*map(keyword, coordinates)} & {*map(keyword, s.header)} for s in sheets):
+        sheets = Sheet.open_all(file, names)
+    return [_read(sheet, layouts) for sheet in sheets]
+
+
+def _read(sheet: Sheet, layouts: Layouts) -> TrackerTable:
+    mapping = _layout(sheet, layouts)
+    found = {role: find_header(mapping, role, sheet.header) for role in _NUMBERS}
+    for role in _NUMBERS:
+        if role in layouts.required and spellings(mapping, role) and not found[role]:
+            raise missing_column(sheet.place, mapping, role, sheet.header)
+    headers = {role: header for role, header in found.items() if header}
+
+    numbers = {keyword(header) for header in headers.values()}
+    columns = [Column(name, "number", blanks=True) for name in sorted(numbers)]
+    cells = typed_table(sheet, columns, others=True).rows.reset_index(drop=True)
+    rows = pd.DataFrame({role: cells[keyword(header)] for role, header in headers.items()})
+    others = cells.drop(columns=list(numbers)).astype("category")
+    for role in TEXTS:  # A column can have two roles, as a trial's number can.
+        if (header := find_header(mapping, role, sheet.header)) and keyword(header) in numbers:
+            others[header] = cells[keyword(header)].map("{:.15g}".format)
+    return TrackerTable(sheet.path, mapping, rows, others, headers, sheet.name)
+
+
+def _layout(sheet: Sheet, layouts: Layouts) -> TrackerMapping:
+    """The first whose coordinates the sheet has."""
+    lacking = {}
+    for mapping in layouts.mappings:
+        lacking[mapping] = [r for r in "xy" if not find_header(mapping, r, sheet.header)]
+        if not lacking[mapping]:
+            return mapping
+
+    cells = next(sheet.chunks(), pd.DataFrame())
+    for number, name in enumerate(sheet.header):
+        if number in cells and cells[number].str.match(r'\[\s*\{.*"x"').any():
+            raise UserError(
+                f"{sheet.place}: '{name}' holds samples as JSON in a cell, which are not read. "
+                "Save a row for each sample, with the columns stimulus, x, y and start_ms."
+            )
+    mapping = min(lacking, key=lambda each: len(lacking[each]))
+    error = missing_column(sheet.place, mapping, lacking[mapping][0], sheet.header)
+    raise error if len(lacking[mapping]) == 1 else NotGaze(str(error))
