@@ -16,12 +16,17 @@ def import_(
     source: Annotated[Path, Argument(help="The download or the export. It is only read.")],
     data: NewData,
     media: Annotated[
-        Path | None, Option(help="The videos or pictures, or a data folder that lists them.")
+        Path | None,
+        Option(help="The videos or pictures, a data folder that lists them, or one file."),
     ] = None,
     text: Annotated[str, Option(help="The task or question of clips that have none.")] = "",
     fps: Annotated[float | None, Option(min=0.001, help="Of folders of frames.")] = None,
     mapping: Annotated[
-        str | None, Option(help="fixations: tobii, eyelink, salient360 or a TOML file.")
+        str | None,
+        Option(
+            help="fixations: tobii, eyelink, gazepoint, pupil-neon, pupil-core, smi, "
+            "salient360 or a TOML file."
+        ),
     ] = None,
     settings: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="fixations: a mapping key.")

@@ -52,7 +52,7 @@ class TrackerMapping(Section):
     """Column. Rows that say 0 or false are lost gaze."""
     confidence: Names = ()
     """Column. Rows below 0.6 are lost gaze."""
-    start: Names = ("start_ms", "start", "start_time", "time_ms", "time", "timestamp")
+    start: Names = ("start_ms", "start", "start_time", "time_ms", "time", "timestamp", "t")
     """Column of a fixation's start, or of a sample's time."""
     duration: Names = ("duration_ms", "duration")
     """Column."""
@@ -62,6 +62,8 @@ class TrackerMapping(Section):
     """Column of the row's own time, where `start` is that of its fixation."""
     kind: Names = ()
     """Column of event types. Only the rows that say `Fixation` are kept."""
+    marker: Names = ()
+    """Column of logged events. One that ends in `StimulusStart` begins a showing."""
     index: Names = ()
     """Column that numbers the fixations, where each is repeated on every sample's row. The
     last valid row gives its place and duration."""

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tdattn_jax.data.importers.account import Account
 from tdattn_jax.data.importers.mapping import TrackerMapping
-from tdattn_jax.data.importers.trackers.table import TrackerTable
+from tdattn_jax.data.importers.trackers.table import TrackerTable, find_header
 from tdattn_jax.media import pictures, video
 from tdattn_jax.system.errors import UserError
 
@@ -63,9 +63,8 @@ def log_table(
         len(gaze) - rows["row"].nunique(),
     )
 
-    if not any(shown.stimulus for shown in displays):
-        rows = rows.drop(columns="stimulus")
     variables = pd.DataFrame([shown.variables for shown in displays], range(len(displays)))
     others = variables.fillna("").astype("category").loc[rows["screen"]].set_axis(rows.index)
+    headers = {"stimulus": name} if (name := find_header(mapping, "stimulus", others)) else {}
     fixed = {"time_unit": "ms", "duration_unit": None, "clock": "stimulus", "units": "pixels"}
-    return TrackerTable(file, mapping.model_copy(update=fixed), rows, others, {})
+    return TrackerTable(file, mapping.model_copy(update=fixed), rows, others, headers)

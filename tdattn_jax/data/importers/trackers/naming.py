@@ -108,3 +108,5 @@ def _add_constants(table: TrackerTable, entries: dict[str, Entry]) -> None:
         media = {name: entries[name]["media"] for name in entries.keys() & set(rows["stimulus"])}
         if videos := [file for file in media.values() if not pictures.is_picture(file)]:
             rows["onset"] = pupil.video_start(table, videos[0])
+        elif (starts := pupil.section_starts(table)) is not None:
+            rows["onset"] = starts

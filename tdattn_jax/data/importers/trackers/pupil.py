@@ -3,11 +3,14 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from tdattn_jax.data.importers.trackers.table import TrackerTable
 from tdattn_jax.data.tables import Column, read_table
 from tdattn_jax.system.errors import UserError
 from tdattn_jax.system.text_files import read_json, read_text
+
+_SECTION_START = "section_start_time_[ns]"
 
 
 def scene_of(table: TrackerTable) -> Path | None:
@@ -27,15 +30,20 @@ def add_wearers(table: TrackerTable) -> None:
     if "participant" in rows or "recording" not in rows:
         return
     rows["participant"] = rows["recording"]
-    if (folder / "sections.csv").is_file():
-        columns = [Column("recording_id"), Column("wearer_name", optional=True)]
-        sections = read_table(folder / "sections.csv", columns).rows
+    if len(sections := _sections(table)):
         wearers = sections[sections["wearer_name"] != ""].groupby("recording_id")["wearer_name"]
         rows["participant"] = rows["recording"].map(wearers.first()).fillna(rows["recording"])
     elif (folder / "info.json").is_file():
         info = read_json(folder / "info.json")
         if isinstance(info, dict) and info.get("wearer_name"):
             rows["participant"] = str(info["wearer_name"])
+
+
+def section_starts(table: TrackerTable) -> pd.Series | None:
+    """For each row, when its section of the recording began, if Pupil Cloud says so."""
+    sections = _sections(table).dropna(subset=_SECTION_START)
+    starts = table.rows["trial"].map(sections.groupby("section_id")[_SECTION_START].first())
+    return starts if starts.notna().all() else None
 
 
 def video_start(table: TrackerTable, scene: Path) -> float:
@@ -55,6 +63,18 @@ def video_start(table: TrackerTable, scene: Path) -> float:
         f"{table.place} is on the recording's clock, and no world_timestamps file beside it says "
         f"when {scene.name} began. Put that there, or give the first frame's time with --set onset=N."
     )
+
+
+def _sections(table: TrackerTable) -> pd.DataFrame:
+    columns = [
+        Column("recording_id"),
+        Column("section_id", optional=True),
+        Column("wearer_name", optional=True),
+        Column(_SECTION_START, "number", optional=True),
+    ]
+    if (file := table.file.with_name("sections.csv")).is_file():
+        return read_table(file, columns).rows
+    return pd.DataFrame(columns=[column.name for column in columns])
 
 
 def _stamp(file: Path, value: str | float) -> float:

@@ -54,19 +54,25 @@ def split_recording_clock(rows: pd.DataFrame, sampled: bool) -> pd.DataFrame:
 
     `sampled` says that the tracker wrote a row for every sample, whether it saw the eye or not.
     """
-    if "kind" in rows:  # Rows of key presses and the like do not say what is on the screen.
-        rows = rows[(rows["kind"] != "") | (rows["stimulus"] != "")]
     rows = rows.assign(restart=_restarts(rows, _groups(rows, _RECORDING)))
     rows = rows.assign(
         run=_groups(rows, [*_RECORDING, "restart"]), time=rows.get("time", rows["start_ms"])
     ).sort_values(["run", "time"], kind="stable")
 
+    if "marker" in rows:
+        rows["started"] = rows["marker"].str.endswith("StimulusStart").cumsum()
+    if "kind" in rows:  # Rows of key presses and the like do not say what is on the screen.
+        rows = rows[(rows["kind"] != "") | (rows["stimulus"] != "")]
+
     named = rows[is_named := rows["stimulus"] != ""]
     pause = named["time"].diff()
     after_blank = ~is_named.shift(fill_value=True)[is_named]
     anew = (after_blank & (pause > _BLANK_MS)) | (sampled & (pause > _PAUSE_MS))
-    showing = (_changes(named, _SHOWN, named["run"]) | anew).cumsum()
-    rows = rows.assign(showing=showing).fillna({"showing": -1}).astype({"showing": int})
+    anew |= _changes(named, _SHOWN, named["run"])
+    if "started" in rows:  # The marker of a showing can follow its first sample.
+        age = named["time"] - named["time"].where(anew).ffill()
+        anew |= (named["started"].diff() > 0) & (age > _BLANK_MS)
+    rows = rows.assign(showing=anew.cumsum()).fillna({"showing": -1}).astype({"showing": int})
 
     showings = rows.groupby("showing")
     following = rows["time"].groupby(rows["run"]).shift(-1).fillna(np.inf)

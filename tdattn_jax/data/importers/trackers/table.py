@@ -13,7 +13,7 @@ from tdattn_jax.data.importers.mapping import TrackerMapping, spellings
 from tdattn_jax.data.tables import as_flag
 from tdattn_jax.system.errors import UserError, suggestion
 
-TEXTS = ("participant", "recording", "trial", "stimulus", "question", "kind", "eye")
+TEXTS = ("participant", "recording", "trial", "stimulus", "question", "kind", "marker", "eye")
 FLAGS = ("valid", "correct")
 REPEATS = "rows repeat a fixation and were merged"
 SAMPLES = "samples were merged into their fixation's first"
