@@ -347,23 +347,41 @@ def mutated(content, rng):
 
 @pytest.mark.parametrize("name", IMPORTERS)
 def test_a_mutated_source_imports_or_is_refused(tmp_path, name):
-    root, rng, outcomes = source(name, tmp_path / "s"), random.Random(0), set()
+    root, rng, refused = source(name, tmp_path / "s"), random.Random(0), 0
     files = sorted(path for path in root.rglob("*") if path.is_file())
     for number in range(40):
         whole = (file := rng.choice(files)).read_bytes()
         file.write_bytes(damaged := mutated(whole, rng))
+        (out := tmp_path / str(number)).mkdir()
         try:
-            outcomes.add(
-                import_data(
-                    IMPORTERS[name], root, tmp_path / str(number), OPTIONS.get(name, Options())
-                )
-                > 0
-            )
+            import_data(IMPORTERS[name], root, out / "data", OPTIONS.get(name, Options()))
         except UserError:
-            outcomes.add((tmp_path / str(number)).exists())
+            refused += 1
+            assert not list(out.iterdir())
+        else:
+            assert [path.name for path in out.iterdir()] == ["data"]
         assert file.read_bytes() == damaged
         file.write_bytes(whole)
-    assert outcomes == {True, False}
+    assert 0 < refused < 40
+
+
+def test_a_fault_of_the_importer_is_not_blamed_on_the_source(tmp_path):
+    def convert(source, draft):
+        draft.clip("a", source / "a.png", fps=len(None))
+
+    with pytest.raises(TypeError):
+        import_data(convert, source("fixations", tmp_path / "s"), tmp_path / "data", Options())
+    assert [path.name for path in tmp_path.iterdir()] == ["s"]
+
+
+@pytest.mark.parametrize("name", IMPORTERS)
+def test_every_import_ends_with_an_account(tmp_path, capsys, name):
+    root = source(name, tmp_path / "s")
+    import_data(IMPORTERS[name], root, tmp_path / "d", OPTIONS.get(name, Options()))
+    said = capsys.readouterr().err
+    tables = [file for file in (tmp_path / "d").glob("*.csv") if file.stem != "clips"]
+    assert f" read, {sum(len(pd.read_csv(file)) for file in tables)} kept" in said
+    assert re.search(r"Columns used: \w.*\nColumns not used: .*\n$", said)
 
 
 def test_a_mutated_data_folder_opens_or_is_refused(folder):

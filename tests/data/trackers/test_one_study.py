@@ -85,7 +85,15 @@ def tobii(lab, study):
 
 def eyelink_report(lab, study):
     rows = [
-        (person, number, f"{showing.stimulus}.png", eye, start + lag, ms - lag, *on_screen(x + lag, y))
+        (
+            person,
+            number,
+            f"{showing.stimulus}.png",
+            eye,
+            start + lag,
+            ms - lag,
+            *on_screen(x + lag, y),
+        )
         for person, _, number, showing in each_showing(study)
         for eye, lag in (("LEFT", 4), ("RIGHT", 0))
         for x, y, start, ms in showing.fixations
@@ -101,9 +109,14 @@ def eyelink_asc(lab, study, events=True):
         lines = ["** CONVERTED FROM x.edf", "MSG\t5 DISPLAY_COORDS 0 0 1199 599"]
         for _, recording, number, showing in each_showing(study, person):
             onset, end = (time + 100_000 * recording for time in (showing.onset, showing.end))
-            lines += [f"MSG\t{onset - 400} TRIALID {number}", f"START\t{onset - 300} \tRIGHT\tEVENTS"]
+            lines += [
+                f"MSG\t{onset - 400} TRIALID {number}",
+                f"START\t{onset - 300} \tRIGHT\tEVENTS",
+            ]
             lines += [f"EFIX R   {onset - 290}\t{onset - 41}\t250\t600.0\t300.0\t900"] * events
-            lines += [f"MSG\t{onset + 7} 7 !V IMGLOAD CENTER ..\\media\\{showing.stimulus}.png 600 300 800 600"]
+            lines += [
+                f"MSG\t{onset + 7} 7 !V IMGLOAD CENTER ..\\media\\{showing.stimulus}.png 600 300 800 600"
+            ]
             for time, look in samples(showing):
                 x, y = on_screen(*look[1][:2]) if look else (".", ".")
                 lines.append(f"{onset + time}\t  {x}\t  {y}\t  900.0\t...")
@@ -143,7 +156,10 @@ def pupil_neon(lab, study):
     for stimulus in ("shelf", "desk"):
         rows, sections = [], []
         for person, recording, number, showing in each_showing(study):
-            ids = {"section id": f"{person}{recording}{number}", "recording id": f"{person}{recording}"}
+            ids = {
+                "section id": f"{person}{recording}{number}",
+                "recording id": f"{person}{recording}",
+            }
             began = 1_700_000_000 * 10**9 + (showing.onset + 100_000 * recording) * 10**6
             sections.append(ids | {"wearer name": person, "section start time [ns]": began})
             looks = [*showing.fixations, (0, 0, showing.end - showing.onset, 90)]
@@ -187,10 +203,16 @@ def smi(lab, study, events=True):
             lines += ["Time\tType\tTrial\tL POR X [px]\tL POR Y [px]\tR POR X [px]\tR POR Y [px]"]
         for showing in showings:
             onset, message = 1000 * showing.onset, f"# Message: {showing.stimulus}.png"
-            lines.append(f"UserEvent\t1\t1\t{onset}\t{message}" if events else f"{onset}\tMSG\t1\t{message}")
+            lines.append(
+                f"UserEvent\t1\t1\t{onset}\t{message}" if events else f"{onset}\tMSG\t1\t{message}"
+            )
             for x, y, start, ms in showing.fixations * events:
                 for eye, lag in (("L", 0), ("R", 4)):
-                    times = [onset + 1000 * (start + lag), onset + 1000 * (start + ms), 1000 * (ms - lag)]
+                    times = [
+                        onset + 1000 * (start + lag),
+                        onset + 1000 * (start + ms),
+                        1000 * (ms - lag),
+                    ]
                     cells = [f"Fixation {eye}", 1, 1, *times, *on_screen(x + lag, y)]
                     lines.append("\t".join(map(str, cells)))
             for time, look in () if events else samples(showing):

@@ -1,5 +1,6 @@
 """Which files of a source hold gaze, and whose it is where their rows do not say."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -67,14 +68,14 @@ def owners(tables: Sequence[TrackerTable], source: Path, named_stimuli: bool) ->
     stems = [plain_name(file, tables[0].mapping.file_kinds) for file in files]
     homes = [_home(file.resolve()) for file in files]
     paths = [file.relative_to(source).as_posix() for file in files]
-    if (
-        named_stimuli
-        and len(set(homes)) > 1
-        and len({*zip(homes, stems, strict=True)}) == len(files)
+    if all(_is_player_export(file.resolve()) for file in files) or (
+        named_stimuli and len(set(homes)) > 1
     ):
-        names = homes
+        apart = len({home.name for home in homes}) == len(set(homes))
+        names = [h.name if apart else os.path.relpath(h, source.resolve()) for h in homes]
     else:
-        names = next(n for n in (stems, homes, paths) if len({*n} - {""}) == len(files))
+        options = stems, [home.name for home in homes], paths
+        names = next(names for names in options if len({*names} - {""}) == len(files))
 
     def owner(table: TrackerTable) -> str:
         name = names[files.index(table.file)]
@@ -85,10 +86,15 @@ def owners(tables: Sequence[TrackerTable], source: Path, named_stimuli: bool) ->
     return list(map(owner, tables))
 
 
-def _home(file: Path) -> str:
-    """The name of its folder; of the recording's, for Pupil Player's `exports/000/`."""
-    folders = file.parent.parts
-    return folders[folders.index("exports", -3) - 1] if "exports" in folders[-3:-1] else folders[-1]
+def _home(file: Path) -> Path:
+    """Its folder; or the recording's, if Pupil Player exported it."""
+    if _is_player_export(file):
+        return next(folder.parent for folder in file.parents if folder.name == "exports")
+    return file.parent
+
+
+def _is_player_export(file: Path) -> bool:
+    return bool(re.search(r"/exports/\d{3}[^/]*(/surfaces)?$", file.parent.as_posix()))
 
 
 def _alternatives(source: Path, kinds: Sequence[str], answers: Path | None) -> Iterator[list[Path]]:

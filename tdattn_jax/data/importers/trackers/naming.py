@@ -65,14 +65,12 @@ def _name_stimulus(
         scenes[str(scene)] = {"clip": "-".join([*folders, scene.stem]), "media": scene}
         rows["stimulus"] = str(scene)
     else:
-        *own, folder = names = own_names(table)
-        found = (
-            n
-            for n in names
-            if any(e["media"].is_file() or n in own for e in match_names([n], stimuli).values())
-        )
-        rows["stimulus"] = name = next(found, table.file.stem)
-        return name in own
+        named = [name for name in own_names(table) if stimuli.find(name)]
+        # Any folder of pictures can be a video's frames, so only a file goes by a folder's name.
+        folder = table.file.resolve().parent.name
+        after_folder = not named and (entry := stimuli.find(folder)) and entry["media"].is_file()
+        rows["stimulus"] = folder if after_folder else next(iter(named), table.file.stem)
+        return bool(named)
     return False
 
 
