@@ -16,13 +16,17 @@ _NOISE_DISPERSION = 12
 """In standard deviations of the noise: a still eye's samples span about 6 along each axis."""
 _SLOWEST_SAMPLES_MS = 50
 """20 Hz. No tracker samples more slowly, and no eye fixates as often."""
-_NORMAL_MAD = 0.6745
+_SMOOTHING_MS = 20
+"""A running median over so short a time removes a fast tracker's noise and keeps the saccades."""
+_NORMAL_MAD, _MEDIAN_ERROR = 0.6745, 1.2533
+"""Of a normal distribution: its median deviation, and its median's error against its mean's."""
 
 
 def method(degrees: float = DISPERSION_DEGREES, shortest_ms: float = SHORTEST_MS) -> str:
     """The settings, as a paper would state them."""
     return (
-        f"I-DT: dispersion up to {degrees:g}° or {_NOISE_DISPERSION} times the trial's noise, "
+        f"I-DT after a {_SMOOTHING_MS} ms running median: dispersion up to {degrees:g}° or "
+        f"{_NOISE_DISPERSION} times the trial's noise, "
         f"at least {shortest_ms:g} ms, across gaps of up to {LONGEST_GAP_MS:g} ms"
     )
 
@@ -63,10 +67,13 @@ def detect_fixations(
 
     if spherical:
         points[:, 0] = np.unwrap(points[:, 0], period=turn)
-    threshold = max(degrees * pixels_per_degree, _NOISE_DISPERSION * _noise(points))
+    width = 2 * int(_SMOOTHING_MS / interval / 2) + 1
+    smooth = pd.DataFrame(points).rolling(width, 1, center=True).median().to_numpy()
+    noise = _noise(points) * min(1, _MEDIAN_ERROR / np.sqrt(width))
+    threshold = max(degrees * pixels_per_degree, _NOISE_DISPERSION * noise)
     # Towards a pole, a pixel of longitude is a smaller angle.
     narrowing = np.sin(2 * np.pi * points[:, 1] / turn) if spherical else np.ones(len(points))
-    windows = list(_windows(times, points, narrowing, threshold, interval, shortest_ms))
+    windows = list(_windows(times, smooth, narrowing, threshold, interval, shortest_ms))
 
     firsts, lasts = np.array(windows, int).reshape(-1, 2).T
     x, y = np.reshape([points[first : last + 1].mean(0) for first, last in windows], (-1, 2)).T

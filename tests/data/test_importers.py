@@ -325,6 +325,25 @@ def test_the_example_importers(real, tmp_path, script, data, clips):
     assert said.stdout == f"{clips} clips\n"
 
 
+def test_the_search_example_shifts_not_found_trials_back(tmp_path):
+    root = tree(tmp_path / "s", {"images/a.png": (768, 1024)})
+    looks = {"image_name": "a.png", "t": [5000, 5300], "dur": [200, 200]}
+    trials = [
+        {"subj": "found", "target_found": 1, "x": [300, 500], "y": [200, 400], **looks},
+        {"subj": "missed", "target_found": 0, "x": [396, 1024], "y": [328, 528], **looks},
+    ]
+    (root / "sinfo_img").mkdir()
+    savemat(root / "sinfo_img/1.mat", {"info_per_img": trials})
+    example = Path(__file__).parents[2] / "examples" / "import_interiors_search.py"
+    subprocess.run([sys.executable, example, root, tmp_path / "d"], check=True)
+    rows = pd.read_csv(tmp_path / "d/fixations.csv")
+    assert rows[["x", "y", "correct"]].to_numpy().tolist() == [
+        [300, 200, 1],
+        [500, 400, 1],
+        [300, 200, 0],
+    ]
+
+
 def mutated(content, rng):
     start = rng.randrange(len(content) + 1)
     junk = [

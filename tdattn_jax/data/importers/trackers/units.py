@@ -97,8 +97,11 @@ def _unit(rows: pd.DataFrame, mapping: TrackerMapping, header: str) -> str:
     if stated := re.search(rf"[\[(]({'|'.join(MILLISECONDS)})[\])]", header):
         return stated[1]
     if {"index", "duration"} <= set(rows):
-        events = rows.groupby(list(rows.filter(["participant", "recording", "kind", "index"])))
+        names = rows.filter(["participant", "recording", "kind", "index"]).fillna({"index": -1})
+        events = rows.groupby((names != names.shift()).any(axis=1).cumsum())
         spans = events["start"].max() - events["start"].min()
+        if not (spans > 0).any():  # With a row for each event, the next one ends it.
+            spans = -events["start"].min().diff(-1)
         ratios = spans / (events["duration"].first() * MILLISECONDS[mapping.duration_unit or "ms"])
         for unit, ms in MILLISECONDS.items():
             if 0.1 < ratios[spans > 0].median() * ms < 3:
