@@ -18,8 +18,8 @@ _SLOWEST_SAMPLES_MS = 50
 """20 Hz. No tracker samples more slowly, and no eye fixates as often."""
 _SMOOTHING_MS = 20
 """A running median over so short a time removes a fast tracker's noise and keeps the saccades."""
-_NORMAL_MAD, _MEDIAN_ERROR = 0.6745, 1.2533
-"""Of a normal distribution: its median deviation, and its median's error against its mean's."""
+_NORMAL_MAD = 0.6745
+"""The median absolute deviation of a standard normal distribution."""
 
 
 def method(degrees: float = DISPERSION_DEGREES, shortest_ms: float = SHORTEST_MS) -> str:
@@ -69,8 +69,7 @@ def detect_fixations(
         points[:, 0] = np.unwrap(points[:, 0], period=turn)
     width = 2 * int(_SMOOTHING_MS / interval / 2) + 1
     smooth = pd.DataFrame(points).rolling(width, 1, center=True).median().to_numpy()
-    noise = _noise(points) * min(1, _MEDIAN_ERROR / np.sqrt(width))
-    threshold = max(degrees * pixels_per_degree, _NOISE_DISPERSION * noise)
+    threshold = max(degrees * pixels_per_degree, _NOISE_DISPERSION * _noise(points))
     # Towards a pole, a pixel of longitude is a smaller angle.
     narrowing = np.sin(2 * np.pi * points[:, 1] / turn) if spherical else np.ones(len(points))
     windows = list(_windows(times, smooth, narrowing, threshold, interval, shortest_ms))

@@ -80,6 +80,9 @@ def _check_fixations(table: Table, media: pd.DataFrame) -> None:
 
 def _describe_trials(table: Table, rows: pd.DataFrame) -> None:
     """Notices of how the rows will be read. They are in order of time."""
+    further = FIXATIONS.further(rows)
+    if not further and rows["start_ms"].isna().all():
+        return
     trials, notices = rows.groupby(["clip", *TRIAL]).ngroup(), table.faults.notices
     if count := int((sampled := are_samples(rows, trials)).sum()):
         notices.append(f"{table.path}: {count} raw samples become fixations ({method()}).")
@@ -90,7 +93,6 @@ def _describe_trials(table: Table, rows: pd.DataFrame) -> None:
             f"'{first['participant']}' on '{first['clip']}', fixations overlap in time. If these "
             "are several showings, tell them apart in a column 'trial', or import them again."
         )
-    further = FIXATIONS.further(rows)
     if varying := [name for name in further if name not in conditions(rows[further], trials)]:
         notices.append(
             f"{table.path}: {', '.join(varying)} changes within a trial, so it is not a condition "

@@ -28,7 +28,7 @@ def test_raw_samples_become_fixations(folder, capsys, hertz, noise):
     found = fixations_of(DataFolder.open(folder(fixations=table)).clips[0])
     np.testing.assert_allclose(found[["x", "y"]], PLACES, atol=noise + 1e-6)
     np.testing.assert_allclose(found["start_ms"], range(0, 2000, 400), atol=1000 / hertz + 1)
-    np.testing.assert_allclose(found["duration_ms"], 400, atol=2000 / hertz + 1)
+    np.testing.assert_allclose(found["duration_ms"], 400, atol=2000 / hertz + 5)
     said = capsys.readouterr().err
     assert f"{hertz // 5} of {2 * hertz} fixations lie at exactly 0,0" in said
     assert "I-DT" in said

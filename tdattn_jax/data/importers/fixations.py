@@ -133,7 +133,7 @@ def _drop_copies(tables: list[TrackerTable]) -> None:
 
 
 def _joined(tables: list[TrackerTable], account: Account) -> pd.DataFrame:
-    """Every table's fixations, with the further columns that describe trials and tell some apart."""
+    """Every table's fixations, with the further columns that are the trials' conditions."""
     parts, varying = [], set[str]()
     for number, table in enumerate(tables):
         table.settle(account)

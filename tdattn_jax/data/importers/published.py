@@ -120,7 +120,8 @@ _CVAT_SHAPES: dict[str, dict[str, Any]] = {
     "ellipse": dict.fromkeys(("cx", "cy", "rx", "ry"), FiniteFloat),
     "cuboid": dict.fromkeys(_CUBOID, FiniteFloat),
     "mask": {"rle": _Runs, "left": FiniteFloat, "top": FiniteFloat, "width": FiniteFloat},
-} | {tag: {"points": _Points} for tag in ("polygon", "polyline", "points")}
+    **{tag: {"points": _Points} for tag in ("polygon", "polyline", "points")},
+}
 
 
 def read_published(file: Path, layout: Any, account: Account) -> Any:

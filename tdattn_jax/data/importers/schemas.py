@@ -1,18 +1,18 @@
 """Checking a source's content against its published layout, before an importer relies on it."""
 
 import functools
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from tdattn_jax.system.errors import UserError
 
-T = TypeVar("T")
-_adapter = functools.cache(TypeAdapter)
+_adapter: Callable[[Any], TypeAdapter[Any]] = functools.cache(TypeAdapter)
 
 
-def checked(content: Any, layout: type[T], where: Path | str) -> T:
+def checked(content: Any, layout: Any, where: Path | str) -> Any:
     """`content` as `layout`, with numbers that are written as text converted."""
     try:
         return _adapter(layout).validate_python(content)

@@ -115,7 +115,8 @@ def eyelink_asc(lab, study, events=True):
             ]
             lines += [f"EFIX R   {onset - 290}\t{onset - 41}\t250\t600.0\t300.0\t900"] * events
             lines += [
-                f"MSG\t{onset + 7} 7 !V IMGLOAD CENTER ..\\media\\{showing.stimulus}.png 600 300 800 600"
+                f"MSG\t{onset + 7} 7 !V IMGLOAD CENTER "
+                f"..\\media\\{showing.stimulus}.png 600 300 800 600"
             ]
             for time, look in samples(showing):
                 x, y = on_screen(*look[1][:2]) if look else (".", ".")

@@ -1,4 +1,4 @@
-"""Nothing merges trials, people, sheets or stimuli, and the account says what became of each row."""
+"""Nothing merges trials, people, sheets or stimuli, and the account covers each row."""
 
 import random
 
@@ -108,7 +108,8 @@ def test_every_sheet_is_read(lab):
 
 def test_a_missing_stimulus_borrows_no_namesake(lab, capsys):
     lab.picture("indoor/01.png")
-    text = "participant,stimulus,x,y\np,indoor/01.png,100,100\np,outdoor/01.png,70,50\np,01.mp4,40,50\n"
+    text = "participant,stimulus,x,y\np,indoor/01.png,100,100\n"
+    text += "p,outdoor/01.png,70,50\np,01.mp4,40,50\n"
     assert lab.trials(lab.write("gaze.csv", text)) == {("01", "p", "1"): [(100, 100, None, None)]}
     assert "Rows: 3 read, 1 kept, 2 dropped." in capsys.readouterr().err
 

@@ -38,7 +38,8 @@ shelf,0.27,0.32,0.1,0.30,2,0
 shelf,0.70,0.50,0.5,0.05,3,1
 shelf,0.75,0.60,0.5,0.40,3,1
 """
-NEON = """recording id,start timestamp [ns],duration [ms],fixation x [normalized],fixation y [normalized]
+NEON = """recording id,start timestamp [ns],duration [ms],\
+fixation x [normalized],fixation y [normalized]
 V07,1700000000100000000,200,0.25,0.5
 V07,1700000000350000000,150,0.75,0.2
 """
@@ -159,7 +160,7 @@ def test_each_fixation_of_two_eyes_counts_once(lab):
         90,
         150,
     ]
-    with pytest.raises(UserError, match="eye=COLUMN.*side"):
+    with pytest.raises(UserError, match=r"eye=COLUMN.*side"):
         lab.trials(lab.write("r.txt", text.replace("EYE_USED", "side")), "eyelink")
 
 

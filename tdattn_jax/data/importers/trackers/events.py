@@ -1,4 +1,4 @@
-"""From a table's rows to one row for each fixation or raw sample, timed from its showing's start."""
+"""From a table's rows to one row for each fixation or raw sample, timed from its onset."""
 
 import numpy as np
 import pandas as pd

@@ -1,5 +1,6 @@
 """EyeLink's ASC files, as edf2asc writes them, with the messages that Data Viewer understands."""
 
+import itertools
 import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PureWindowsPath
@@ -104,7 +105,7 @@ def _trials(file: Path, lines: list[str]) -> list[_Trial]:
             trials[-1].screen = screen
     if not trials:
         raise UserError(f"{file} has no line START and no TRIALID. Convert it again with edf2asc.")
-    for trial, following in zip(trials, trials[1:], strict=False):
+    for trial, following in itertools.pairwise(trials):
         trial.ended = min(trial.ended, following.begun)
     return trials
 

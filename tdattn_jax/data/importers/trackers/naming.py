@@ -24,7 +24,7 @@ from tdattn_jax.system.errors import UserError
 def name_rows(
     tables: list[TrackerTable], source: Path, stimuli: Stimuli, options: Options
 ) -> tuple[dict[str, Entry], list[TrackerTable]]:
-    """Returns the media by the rows' names for them, and the tables that may hold unnamed people."""
+    """The media by the rows' names for them, and the tables that may hide several people."""
     scenes = dict[str, Entry]()
     named_stimuli = [_name_stimulus(table, source, stimuli, options, scenes) for table in tables]
     entries = _entries(tables, stimuli, scenes)

@@ -61,7 +61,7 @@ def video_start(table: TrackerTable, scene: Path) -> float:
                 return _stamp(file, "")
     raise UserError(
         f"{table.place} is on the recording's clock, and no world_timestamps file beside it says "
-        f"when {scene.name} began. Put that there, or give the first frame's time with --set onset=N."
+        f"when {scene.name} began. Put that there, or give its start with --set onset=N."
     )
 
 

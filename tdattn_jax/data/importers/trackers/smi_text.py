@@ -1,5 +1,6 @@
 """SMI's text exports of events and of samples, from BeGaze or the IDF tools. Times are in µs."""
 
+import itertools
 import re
 from pathlib import Path
 
@@ -84,7 +85,7 @@ def _gaze(file: Path, header: list[str], columns: dict[str, str], own: list[Line
 
 
 def _message(file: Path, line: Line, events: bool) -> tuple[float, str]:
-    """A user event ends with its time and its text; a message among samples starts with its time."""
+    """A user event ends with its time and its text; a row among samples starts with its time."""
     at, cells = line
     time = number(cells[-2] if events and len(cells) > 1 else cells[0], file, at)
     return time / _MICROSECONDS, cells[-1].partition(_MESSAGE)[2].strip()
@@ -100,7 +101,7 @@ def _displays(
     if not displays:
         firsts = gaze["start"].groupby(gaze.get("trial", np.zeros(len(gaze)))).min().dropna()
         displays = [Display(time) for time in (marked if markers else sorted(firsts))]
-    for shown, following in zip(displays, displays[1:], strict=False):
+    for shown, following in itertools.pairwise(displays):
         shown.offset = following.onset
     for shown in displays:
         shown.onset = next((t for t in marked if shown.onset <= t < shown.offset), shown.onset)
