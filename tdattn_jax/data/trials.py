@@ -60,5 +60,11 @@ def are_mixed(rows: pd.DataFrame, trials: pd.Series) -> pd.Series:
 
 
 def conditions(further: pd.DataFrame, trials: pd.Series | np.ndarray) -> list[str]:
-    """The columns that have one value in each trial."""
-    return [name for name in further if (further[name].groupby(trials).nunique() <= 1).all()]
+    """The columns that have one value in each trial, in whatever letter case."""
+
+    def is_steady(cells: pd.Series) -> bool:
+        codes, distinct = pd.factorize(cells)
+        alike = pd.factorize(distinct.astype(str).str.normalize("NFKC").str.casefold())[0]
+        return bool((pd.Series(alike[codes], cells.index).groupby(trials).nunique() <= 1).all())
+
+    return [name for name in further if is_steady(further[name])]

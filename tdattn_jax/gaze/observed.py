@@ -1,7 +1,6 @@
 """Where a clip's viewers looked, from `fixations.csv` or from `maps.csv`."""
 
 import functools
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import cv2
@@ -15,8 +14,7 @@ from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.gaze_tables import ALL, CORRECT, INCORRECT, stated_accuracy
 from tdattn_jax.data.trials import TRIAL, fixations_of
 from tdattn_jax.gaze.blur import Blur, FlatBlur, Points, Shape, SphereBlur, histogram
-from tdattn_jax.media.frame_times import frame_times
-from tdattn_jax.media.frames import Frame
+from tdattn_jax.media.frame_times import held_frames
 from tdattn_jax.media.pictures import read_levels
 
 _UNCOUNTED_PEOPLE = 10
@@ -101,7 +99,7 @@ class Fixations:
 
     @functools.cached_property
     def _held(self) -> dict[int, tuple[float, float]]:
-        return _held_frames(self._clip, self._config)
+        return held_frames(self._clip.media, self._clip.fps, self._clip.info.duration_s)
 
 
 class PublishedMaps:
@@ -150,24 +148,6 @@ def observed(clip: Clip, config: GazeData) -> Observed | None:
     if "fixations" in clip.tables:
         return gaze if len((gaze := Fixations(clip, config)).points) else None
     return PublishedMaps(clip) if "maps" in clip.tables else None
-
-
-def moments(clip: Clip, config: GazeData) -> Iterator[Frame]:
-    """The frames that the model sees. A picture is shown once for each time slice."""
-    preferred = set(clip.tables["maps"]["frame"]) if "maps" in clip.tables else set()
-    if "fixations" in clip.tables and not clip.is_picture:
-        preferred = set(_held_frames(clip, config))
-    for frame in clip.frames(config.fps, preferred):
-        yield frame
-        for index in range(1, config.slices if clip.is_picture else 1):
-            yield Frame(index, index * config.slice_ms / 1000, frame.load)
-
-
-def _held_frames(clip: Clip, config: GazeData) -> dict[int, tuple[float, float]]:
-    """When each frame that outlasts its window appears and goes, as in a recording of slides."""
-    times = np.append(frame_times(clip.media, clip.fps), clip.info.duration_s)
-    held = np.flatnonzero(1000 * np.diff(times) > config.window_ms / 2)
-    return {int(frame): (times[frame], times[frame + 1]) for frame in held}
 
 
 def _pooled(targets: list[Target]) -> Target:

@@ -4,8 +4,10 @@ import numpy as np
 
 from tdattn_jax.configs.gaze import GazeData
 from tdattn_jax.data.folder import DataFolder
-from tdattn_jax.gaze.observed import moments, observed
+from tdattn_jax.gaze.observed import observed
 from tdattn_jax.media.video import VideoWriter
+from tdattn_jax.perception.pipeline import scenes
+from tdattn_jax.scene.scene import Needs
 
 
 def test_a_still_frames_target_is_all_the_time_that_it_is_shown(folder):
@@ -17,7 +19,8 @@ def test_a_still_frames_target_is_all_the_time_that_it_is_shown(folder):
             video.write(np.zeros((100, 200, 3), np.uint8), time_s)
     clip, config = DataFolder.open(root).clips[0], GazeData()
     gaze = observed(clip, config)
-    targets = {f.index: gaze.at(f.index, f.time_s, (1, 2)) for f in moments(clip, config)}
+    frames = [scene.frame for scene in scenes(clip, Needs((32, 32), config.fps))]
+    targets = {frame.index: gaze.at(frame.index, frame.time_s, (1, 2)) for frame in frames}
     counts = {n: found["all"].fixations.tolist() for n, found in targets.items() if found}
     assert counts == {2: [[34, 0]], 4: [[1, 32]]}  # One fixation is within half a window of both.
 

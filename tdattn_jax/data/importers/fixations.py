@@ -37,6 +37,8 @@ def convert(source: Path, draft: Draft) -> None:
     layouts = load_layouts(options.mapping, options.settings)
     stimuli = Stimuli(options.media or (source if source.is_dir() else source.parent))
     tables = read_tables(source, layouts, options.answers, account)
+    if not any(len(table.rows) for table in tables):
+        raise UserError("\n".join([f"{source} has no rows of gaze.", *account.lines()]))
     for table in tables:
         table.take_text_roles(
             layouts.required - {"correct", "question"} if options.answers else layouts.required
@@ -134,7 +136,7 @@ def _drop_copies(tables: list[TrackerTable]) -> None:
 
 def _joined(tables: list[TrackerTable], account: Account) -> pd.DataFrame:
     """Every table's fixations, with the further columns that are the trials' conditions."""
-    parts, varying = [], set[str]()
+    parts, varying, wordy = [], set[str](), set[str]()
     for number, table in enumerate(tables):
         table.settle(account)
         further = table.others.loc[table.rows.index].astype(str)
@@ -142,6 +144,8 @@ def _joined(tables: list[TrackerTable], account: Account) -> pd.DataFrame:
             further[table.headers["recording"]] = table.rows["recording"]
         steady = conditions(further, table.rows["showing"])
         varying |= set(further) - set(steady)
+        if table.rows["start_ms"].isna().all():  # With no clock, nothing else shows a new showing.
+            wordy |= {name for name in further if further[name].str.contains(r"[^\d.,-]").any()}
         own = table.rows.reindex(columns=[*_WRITTEN, "stimulus", "question", "showing"])
         parts.append(own.join(further[steady].add_prefix(_CONDITION)).assign(table=number))
     rows = pd.concat(parts, ignore_index=True)
@@ -157,6 +161,11 @@ def _joined(tables: list[TrackerTable], account: Account) -> pd.DataFrame:
     ]
     for table in tables:
         account.columns([*table.headers.values(), *table.others], [*table.headers.values(), *kept])
+    if named := sorted(varying & wordy):
+        account.note(
+            f"Not conditions, since they change within a trial: {', '.join(named)}. If one of "
+            "them tells showings apart, import again with --set trial=COLUMN."
+        )
     if kept:
         account.note(f"Conditions of the trials: {', '.join(kept)}.")
     return rows.drop(columns=[_CONDITION + name for name in further_names if name not in kept])

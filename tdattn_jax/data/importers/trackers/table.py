@@ -59,7 +59,9 @@ class TrackerTable:
             except ValueError as unread:
                 if role not in required and keyword(header) != role:
                     continue  # Only a guess: 'accuracy' may as well be the calibration's.
-                raise UserError(f"{self.place}: {header} is {unread}. Write 1 or 0.") from None
+                raise UserError(
+                    f"{self.place}: {header} is {unread}. Write 1 or 0, or remove that row."
+                ) from None
             self.headers[role] = header
         self.others = self.others.drop(columns=list(self.headers.values()), errors="ignore")
 
