@@ -3,6 +3,7 @@
 python examples/import_interiors_search.py interiors_search data/search
 """
 
+import logging
 import sys
 from pathlib import Path
 
@@ -39,4 +40,5 @@ def convert(source: Path, draft: Draft) -> None:
                 draft.row("fixations", image.stem, {**who, "x": x, "y": y, **times})
 
 
+logging.basicConfig(level=logging.INFO, format="%(message)s")  # Shows the import's account.
 print(import_data(convert, Path(sys.argv[1]), Path(sys.argv[2]), Options()), "clips")

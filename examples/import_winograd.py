@@ -7,6 +7,7 @@ people saw as grasped or looked at. Boxes and gaze are published in pixels of th
 """
 
 import json
+import logging
 import sys
 from pathlib import Path
 
@@ -51,7 +52,11 @@ def convert(source: Path, draft: Draft) -> None:
         (person, study, version), data = file.parts[-4:-1], json.loads(file.read_text())["Data"]
         for pair, trial in zip(data["TrialOrder"], data["EyeTrackData"], strict=False):
             clip, looks = f"{pair + 1}_{1 + (version == 'OM')}-{study}", trial["AllFixations"]
-            for x, y, start_s, end_s in looks if clip in draft.clips else ():
+            draft.account.columns(trial, ["AllFixations"])
+            if clip not in draft.clips:
+                draft.account.drop("fixations have no photo and were dropped", len(looks))
+                continue
+            for x, y, start_s, end_s in looks:
                 x, y = on_photo([x, y], draft, clip)
                 times = {
                     "start_ms": 1000 * (start_s - looks[0][2]),
@@ -60,4 +65,5 @@ def convert(source: Path, draft: Draft) -> None:
                 draft.row("fixations", clip, {"participant": person, "x": x, "y": y, **times})
 
 
+logging.basicConfig(level=logging.INFO, format="%(message)s")  # Shows the import's account.
 print(import_data(convert, Path(sys.argv[1]), Path(sys.argv[2]), Options()), "clips")

@@ -14,6 +14,10 @@ SCREEN_DEGREES = 40
 """The width of a desktop screen at a usual distance, for when the true geometry is not known."""
 _NOISE_DISPERSION = 12
 """In standard deviations of the noise: a still eye's samples span about 6 along each axis."""
+FASTEST_SAMPLES_MS = 0.4
+"""The fastest trackers take a sample every 0.5 ms."""
+SECONDS_BELOW = 5
+"""No typical fixation lasts 5 s, or is over within 5 ms."""
 _SLOWEST_SAMPLES_MS = 50
 """20 Hz. No tracker samples more slowly, and no eye fixates as often."""
 _SMOOTHING_MS = 20
@@ -39,8 +43,11 @@ def are_samples(rows: pd.DataFrame, trials: pd.Series) -> pd.Series:
     starts = rows["start_ms"].groupby(trials)
     steps = starts.diff().where(lambda step: step > 0)
     pace = steps.groupby(trials).transform("median")
-    on_pace = ((steps / pace - 1).abs() <= 0.5).astype(float).where(steps.notna())
-    steady = (pace <= _SLOWEST_SAMPLES_MS) & (on_pace.groupby(trials).transform("mean") > 0.5)
+    # Fixations that are timed in seconds have a fast tracker's pace, but not its precision.
+    jitter = np.where(pace < SECONDS_BELOW, 0.15, 0.5)
+    on_pace = ((steps / pace - 1).abs() <= jitter).astype(float).where(steps.notna())
+    steady = on_pace.groupby(trials).transform("mean") > 0.5
+    steady &= pace.between(FASTEST_SAMPLES_MS, _SLOWEST_SAMPLES_MS)
     lasting = rows["duration_ms"].groupby(trials).transform("median") > _SLOWEST_SAMPLES_MS
     # Times such as 1, 2, 3 only give the fixations' order.
     span = starts.transform("max") - starts.transform("min")

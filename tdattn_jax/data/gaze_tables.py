@@ -15,7 +15,7 @@ from tdattn_jax.data.trials import TRIAL, are_mixed, conditions, is_early, is_lo
 from tdattn_jax.system.errors import suggestion
 
 CORRECT, INCORRECT, ALL = GROUPS = ("correct", "incorrect", "all")
-_CURE = "'tdattn import fixations' converts other units, origins and clocks."
+_CURE = "'tdattn import fixations' converts others, given --set units, origin, time_unit or clock."
 
 
 def stated_accuracy(columns: Mapping[str, str]) -> float:

@@ -50,6 +50,7 @@ def test_an_order_of_fixations_is_not_taken_for_samples(folder):
     [
         ("a", 0.001, 0, "look like seconds"),
         ("v", 0.001, 0, "look like seconds"),
+        ("a", 1000, 0, "look like microseconds"),
         ("a", 1, 8_345_000, "recording's clock"),
         ("v", 1, 5000, "recording's clock"),
     ],

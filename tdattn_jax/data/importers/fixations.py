@@ -160,7 +160,8 @@ def _joined(tables: list[TrackerTable], account: Account) -> pd.DataFrame:
         and rows[_CONDITION + name].nunique(dropna=False) > 1
     ]
     for table in tables:
-        account.columns([*table.headers.values(), *table.others], [*table.headers.values(), *kept])
+        used = list(table.headers.values())
+        account.columns([*used, *table.others, *table.unread], [*used, *kept])
     if named := sorted(varying & wordy):
         account.note(
             f"Not conditions, since they change within a trial: {', '.join(named)}. If one of "

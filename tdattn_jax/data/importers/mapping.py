@@ -25,7 +25,7 @@ class TrackerMapping(Section):
     repeat, by its folder or its path."""
     restarts: Names = ()
     """Column of a counter that starts again for each participant."""
-    recording: Names = ("recording", "session", "block")
+    recording: Names = ("recording", "session")
     """Column that tells one participant's recordings apart."""
     trial: Names = ("trial", "trial_index", "trial_id", "trial_number")
     """Column. Without it, a showing ends where the stimulus changes or the clock starts again."""

@@ -153,3 +153,21 @@ def test_the_account_covers_every_row_and_column(lab, capsys):
     for reason in ("have no stimulus", "are lost gaze", "come before the stimulus's onset"):
         assert f"1 rows {reason}" in said
     assert "Columns not used: pupil." in said
+
+
+def test_rows_of_other_events_do_not_divide_a_fixation(lab):
+    """The export also begins in the middle of its first fixation."""
+    text = TOBII + tobii("r", "shelf.png", (0, 20), 300, 1, 50, 60)
+    text += tobii("r", "shelf.png", range(40, 100, 20), 120, 2, 80, 70)
+    text += tobii("r", "", [90], 120, 2, 80, 70, "MouseEvent")
+    text += tobii("r", "shelf.png", range(100, 160, 20), 120, 2, 80, 70)
+    found = lab.trials(lab.write("export.tsv", text), "tobii")
+    assert list(found.values()) == [[(50, 60, 0, 40), (80, 70, 40, 120)]]
+
+
+@pytest.mark.parametrize("steps", [[0.05], [0.3, 0.45, 0.7, 0.2, 0.55]])
+def test_a_long_trial_in_seconds_is_not_taken_for_fast_samples(lab, steps):
+    times = pd.Series(steps * (1500 // len(steps))).cumsum()
+    table = pd.DataFrame({"stimulus": "shelf", "x": 200, "y": 150, "time": times})
+    with pytest.raises(UserError, match="look like seconds"):
+        lab.trials(lab.write("ann.csv", table.to_csv(index=False)))

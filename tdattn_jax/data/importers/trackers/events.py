@@ -20,6 +20,8 @@ def to_events(table: TrackerTable) -> None:
     """Leaves rows with `showing`, `start_ms`, `duration_ms`, and `is_sample` for raw ones."""
     table.rows = in_milliseconds(table.rows, table.mapping, table.headers.get("start", "start"))
     if showings.clock_runs_on(table):
+        untimed = table.rows["start_ms"].isna()
+        table.drop(untimed & ~untimed.all(), "rows have no time and were dropped")
         repeats = "index" in table.rows and table.rows.duplicated(["x", "index"]).mean() > 0.25
         sampled = repeats or ("time" in table.rows and table.rows["start_ms"].duplicated().any())
         divided = showings.split_recording_clock(table.rows, sampled)
@@ -96,6 +98,12 @@ def _merge_repeats(table: TrackerTable) -> None:
     duration = (end - rows["start_ms"]).where(rows["start_ms"].notna(), rows["duration_ms"])
     table.rows = rows.assign(**place, duration_ms=duration.clip(lower=0))
     table.drop(~first_of_part, REPEATS)
+
+    # An export can begin in the middle of a fixation, whose stated duration is then too long.
+    rows = table.rows
+    room = -rows.groupby(list(rows.filter(["showing", "eye"])))["start_ms"].diff(-1)
+    if "index" in rows:
+        rows["duration_ms"] = rows["duration_ms"].clip(upper=room.where(room > 0, np.inf))
 
 
 def _keep_one_eye(table: TrackerTable) -> None:

@@ -19,6 +19,8 @@ from tdattn_jax.system.errors import UserError
 
 _NUMBERS = ("x", "y", "z", "other_x", "other_y", "confidence", *PLACE, *SCREEN)
 _NUMBERS += ("start", "duration", "end", "time", "onset", "index", "restarts")
+_LARGE_CHARACTERS = 30_000_000
+_CHANGING_SHARE = 0.5
 
 
 class NotGaze(UserError):
@@ -46,13 +48,34 @@ def _read(sheet: Sheet, layouts: Layouts) -> TrackerTable:
 
     numbers = {keyword(header) for header in headers.values()}
     columns = [Column(name, "number", blanks=True) for name in sorted(numbers)]
-    cells = typed_table(sheet, columns, others=True).rows.reset_index(drop=True)
+    if unread := _measurements(sheet, mapping):
+        texts = {keyword(name): name for name in sheet.header if name and name not in unread}
+        columns += [Column(name, optional=True) for name in texts if name not in numbers]
+        names = {key: name for key, name in texts.items() if key not in numbers}
+        cells = typed_table(sheet, columns).rows.rename(columns=names)
+    else:
+        cells = typed_table(sheet, columns, others=True).rows
+    cells = cells.reset_index(drop=True)
+
     rows = pd.DataFrame({role: cells[keyword(header)] for role, header in headers.items()})
     others = cells.drop(columns=list(numbers)).astype("category")
     for role in TEXTS:  # A column can have two roles, as a trial's number can.
         if (header := find_header(mapping, role, sheet.header)) and keyword(header) in numbers:
             others[header] = cells[keyword(header)].map("{:.15g}".format)
-    return TrackerTable(sheet.path, mapping, rows, others, headers, sheet.name)
+    return TrackerTable(sheet.path, mapping, rows, others, headers, sheet.name, unread)
+
+
+def _measurements(sheet: Sheet, mapping: TrackerMapping) -> list[str]:
+    """A large export's columns that have no role and change from sample to sample.
+
+    They cannot describe a trial, and would take most of the memory.
+    """
+    if len(sheet.text) < _LARGE_CHARACTERS:
+        return []
+    first = next(sheet.chunks())
+    changing = (first != first.shift()).mean() > _CHANGING_SHARE
+    roles = {find_header(mapping, role, sheet.header) for role in (*TEXTS, *FLAGS, *_NUMBERS)}
+    return [name for n, name in enumerate(sheet.header) if changing[n] and name not in roles]
 
 
 def _layout(sheet: Sheet, layouts: Layouts) -> TrackerMapping:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from tdattn_jax.data.gaze_clocks import LATEST_FIRST_LOOK_MS
 from tdattn_jax.data.importers.trackers.table import TrackerTable
 from tdattn_jax.data.trials import overlaps
 from tdattn_jax.system.errors import UserError
@@ -18,7 +19,6 @@ _RUN_ROWS = 3
 """Runs of rows that are shorter on average may be chance, and do not mark showings."""
 _BLANK_MS, _PAUSE_MS = 100, 2000
 """A stimulus is shown anew after this long with none, or after this long with no samples."""
-_LATEST_FIRST_MS = 60_000
 
 
 def clock_runs_on(table: TrackerTable) -> bool:
@@ -32,7 +32,7 @@ def clock_runs_on(table: TrackerTable) -> bool:
     changes = _changes(rows, _SHOWN, recordings) & recordings.duplicated()
     if changes.any():
         return bool((times.groupby(recordings).diff()[changes] > 0).all())
-    return bool(times.min() > _LATEST_FIRST_MS)
+    return bool(times.min() > LATEST_FIRST_LOOK_MS)
 
 
 def split_stimulus_clock(rows: pd.DataFrame) -> pd.DataFrame:
@@ -72,7 +72,9 @@ def split_recording_clock(rows: pd.DataFrame, sampled: bool) -> pd.DataFrame:
     if "started" in rows:  # The marker of a showing can follow its first sample.
         age = named["time"] - named["time"].where(anew).ffill()
         anew |= (named["started"].diff() > 0) & (age > _BLANK_MS)
-    rows = rows.assign(showing=anew.cumsum()).fillna({"showing": -1}).astype({"showing": int})
+    rows = rows.assign(showing=anew.cumsum())
+    amid = rows["showing"].isna() & (rows["showing"].ffill() == rows["showing"].bfill())
+    rows = rows[~amid].fillna({"showing": -1}).astype({"showing": int})
 
     showings = rows.groupby("showing")
     following = rows["time"].groupby(rows["run"]).shift(-1).fillna(np.inf)

@@ -1,6 +1,6 @@
 """One file or sheet of gaze, whatever its format, and what becomes of each of its rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -31,6 +31,8 @@ class TrackerTable:
     headers: dict[str, str]
     """What the file calls each role."""
     sheet: str = ""
+    unread: Sequence[str] = ()
+    """Further columns that are not in `others` either."""
     _reasons: dict[str, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
