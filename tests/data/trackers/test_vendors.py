@@ -183,3 +183,11 @@ def test_samples_as_json_in_a_cell_are_refused_by_name(lab):
     text = 'stimulus,webgazer_data\nshelf.png,"[{""x"":50,""y"":60,""t"":30}]"\n'
     with pytest.raises(UserError, match="'webgazer_data' holds samples as JSON in a cell"):
         lab.trials(lab.write("V07.csv", text))
+
+
+def test_gazepoint_asks_for_the_screen_of_a_picture_between_bars(lab):
+    rows = (f"shelf,{0.2 + n / 100},0.5,{n / 4},0.2,{n},1\n" for n in range(60))
+    source = lab.write("V07_fixations.csv", GAZEPOINT.partition("\n")[0] + "\n" + "".join(rows))
+    with pytest.raises(UserError, match="screen="):
+        lab.trials(source, "gazepoint")
+    assert only(lab.trials(source, "gazepoint", "screen=[1600,900]"))[0] == (40, 150, 0, 200)

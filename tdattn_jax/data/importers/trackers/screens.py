@@ -14,7 +14,10 @@ _SCREENS = {
 }  # fmt: skip
 _SMALLEST = min(_SCREENS)
 _MOST_OUTSIDE = 0.25
-_ENOUGH_FOR_A_CENTRE = 10
+_WIDE = 16 / 9
+_STRAY_SHARE = 0.1
+"""So much gaze may fall beside a picture."""
+_ENOUGH_FOR_A_CENTRE, _ENOUGH_FOR_EDGES = 10, 50
 _OFF_CENTRE = np.array([0.08, 0.15])
 """How far, as shares of the picture, a study's mean gaze may lie from the middle, beyond chance."""
 
@@ -28,6 +31,7 @@ def require_filled_screen(
     if in_shares:  # Only the shape matters.
         shapes = {round(width / height, 2) for width, height in distinct}
         filled = len(shapes) == 1 and shapes <= {round(w / h, 2) for w, h in _SCREENS}
+        filled = filled and not _may_be_pillarboxed(unplaced["x"], max(shapes))
     else:
         # Gaze that stays within so small a picture cannot be in the middle of any screen.
         small = all(width < _SMALLEST[0] or height < _SMALLEST[1] for width, height in distinct)
@@ -48,6 +52,13 @@ def require_filled_screen(
         "The source does not state the screen. Gaze and stimuli fit their having filled it; if "
         "they did not, import again with --set screen and --set place."
     )
+
+
+def _may_be_pillarboxed(x: pd.Series, shape: float) -> bool:
+    """Whether gaze avoids the strips that a wide screen has beside a narrower picture."""
+    half_width = shape / _WIDE / 2
+    beside = (abs(x - 0.5) > half_width).mean()
+    return shape < round(_WIDE, 2) and len(x) >= _ENOUGH_FOR_EDGES and beside < _STRAY_SHARE
 
 
 def _is_centred(shares: np.ndarray) -> bool:
