@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
+from tdattn_jax.data.detections import key_points
 from tdattn_jax.data.importers.account import Account
 from tdattn_jax.data.importers.schemas import checked
 from tdattn_jax.data.tables import as_flag
@@ -17,6 +18,13 @@ def _readable_flag(value: Any) -> Any:
     return value
 
 
+def _readable_points(value: Any) -> Any:
+    if value:
+        key_points(value)
+    return value
+
+
+KeyPoints = Annotated[list[float] | list[list[float]], AfterValidator(_readable_points)]
 Flag = Annotated[Any, AfterValidator(_readable_flag)]
 Id = int | str
 Numbered = Annotated[str, Field(pattern=r"\d[^/.]*(\.\w+)?$")]
@@ -62,7 +70,7 @@ class _Annotation(_Attributes):
     category_id: Id
     bbox: list[float] | None = None
     segmentation: list[list[float]] | list[float] | _Mask | None = None
-    keypoints: list[float] | list[list[float]] | None = None
+    keypoints: KeyPoints | None = None
     score: float | None = None
     attributes: _Attributes | None = None
 
@@ -104,7 +112,7 @@ class SomethingElseAction(_Layout):
 
 
 class _Person(BaseModel):
-    pose_keypoints_2d: list[float]
+    pose_keypoints_2d: KeyPoints
 
 
 class OpenPoseFrame(BaseModel):

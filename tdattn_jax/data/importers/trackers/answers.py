@@ -45,16 +45,17 @@ def with_answers(
         raise UserError(
             f"No row of {file} matches a trial. Spell participants and stimuli as the tracker does."
         )
+
     trials = rows.drop_duplicates("showing")
-    answered = trials.dropna(subset="correct")
-    account.counts["trials have no answer and count only for the map 'all'"] += len(trials) - len(
-        answered
-    )
-    account.counts[
-        "trials take the answer of an earlier showing, as the answers name no trial"
-    ] += int(answered.duplicated(keys).sum())
-    account.counts["answers match no trial"] += len(answers) - len(
-        trials.drop_duplicates(keys).merge(answers[keys])
+    unanswered = trials["correct"].isna()
+    shared = trials[~unanswered].duplicated(keys)
+    matched = trials[keys].drop_duplicates().merge(answers[keys])
+    account.counts.update(
+        {
+            "trials have no answer and count only for the map 'all'": int(unanswered.sum()),
+            "trials share an earlier showing's answer, as answers name no trial": int(shared.sum()),
+            "answers match no trial": len(answers) - len(matched),
+        }
     )
     return rows.fillna({"question": ""})
 

@@ -43,7 +43,7 @@ def section_starts(table: TrackerTable) -> pd.Series | None:
     """For each row, when its section of the recording began, if Pupil Cloud says so."""
     sections = _sections(table).dropna(subset=_SECTION_START)
     starts = table.rows["trial"].map(sections.groupby("section_id")[_SECTION_START].first())
-    return starts if starts.notna().all() else None
+    return starts.astype(float) if starts.notna().all() else None
 
 
 def video_start(table: TrackerTable, scene: Path) -> float:
