@@ -9,6 +9,7 @@ import pandas as pd
 from tdattn_jax.data.by_frame import ByFrame, candidates_in, people_in, poses_in
 from tdattn_jax.data.clip import AUTO, NONE, Clip, Source
 from tdattn_jax.geometry import skeleton
+from tdattn_jax.media.frame_times import held_frames
 from tdattn_jax.scene.candidates import Candidates
 from tdattn_jax.scene.people import Person, Pose
 
@@ -99,6 +100,9 @@ def _preferred_frames(clip: Clip, given: Iterable[ByFrame | None]) -> set[int]:
     """Where a model sees fewer frames than there are, it sees those that tables speak of."""
     if "maps" in clip.tables:
         return set(clip.tables["maps"]["frame"])
+    watched = "fixations" in clip.tables and not clip.is_picture
+    if watched and (held := held_frames(clip.media, clip.fps, clip.info.duration_s)):
+        return set(held)
     if (rows := clip.tables.get("boxes")) is not None and rows["attended"].notna().any():
         return set(rows["frame"][rows["attended"].notna()])
     return next((set(table.frames) for table in given if table and table.frames), set())

@@ -23,7 +23,7 @@ def frame_rows(draft: Draft, clip: str, frame: int, objects: Sequence[Row]) -> I
     for drawn in objects:
         cells = {name: value for name, value in drawn.items() if name != "box"}
         if drawn["box"] is None:
-            draft.counts["objects have no shape that can be read and were dropped"] += 1
+            draft.account.drop("objects have no shape that can be read and were dropped")
         elif (box := draft.mended(clip, drawn["box"])) is not None:
             kept.append((box, cells))
             continue

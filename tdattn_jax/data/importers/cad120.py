@@ -5,11 +5,13 @@ from pathlib import Path
 
 from tdattn_jax.data.importers import released
 from tdattn_jax.data.importers.draft import Draft
+from tdattn_jax.data.importers.schemas import checked
 from tdattn_jax.data.importers.sources import last_number, numbered_frames
 from tdattn_jax.system.logs import logger
 from tdattn_jax.system.text_files import read_json, read_text
 
 _FPS, _ORIGINAL = 30, (640, 480)
+_BOX_COLUMNS = ("frame", "object", "x1", "y1", "x2", "y2")
 
 
 def convert(source: Path, draft: Draft) -> None:
@@ -27,7 +29,7 @@ def convert(source: Path, draft: Draft) -> None:
 def _convert_released(source: Path, draft: Draft) -> None:
     actions: dict[str, str] = {}
     for file in source.glob("action_annotation/*_list_action_dict.json"):
-        actions |= read_json(file)
+        actions |= checked(read_json(file), dict[str, str], file)
     for video, split in released.splits(source).items():
         if not (folder := source / "raw_image_224" / video).is_dir():
             draft.counts["listed videos have no frames and were left out"] += 1
@@ -62,10 +64,14 @@ def _convert_sequence(labels: Path, sequence: list[str], media: Path, draft: Dra
     for frame in frames:
         (folder / f"{last_number(frame):05d}.png").symlink_to(frame.resolve())
     draft.clip(name, folder, labels.name.replace("_", " "), _FPS, subject=subject)
-    places, objects = numbered_frames(folder), dict(entry.split(":") for entry in sequence[3:])
+    pairs = [entry.split(":") for entry in sequence[3:]]
+    objects = dict(checked(pairs, list[tuple[str, str]], labels / "activityLabel.txt"))
+    places, steps = numbered_frames(folder), _lines(file := labels / "labeling.txt")
+    checked([step[:4] for step in steps], list[tuple[str, int, int, str]], file)
+    draft.account.columns([*_BOX_COLUMNS, "transform"], _BOX_COLUMNS)
     segments = {
         n: (activity, dict(zip(objects, affordances, strict=False)))
-        for video, first, last, activity, *affordances in _lines(labels / "labeling.txt")
+        for video, first, last, activity, *affordances in steps
         if video == name
         for n in places
         if int(first) <= n <= int(last)
@@ -73,6 +79,7 @@ def _convert_sequence(labels: Path, sequence: list[str], media: Path, draft: Dra
     boxes: dict[int, dict[str, object]] = {}
     for number in objects:
         for line in _lines(file) if (file := labels / f"{name}_obj{number}.txt").exists() else ():
+            checked(line[:6], tuple[int, str, float, float, float, float], file)
             if (box := draft.mended(name, line[2:6])) is not None:
                 boxes.setdefault(int(line[0]), {})[number] = box
     for n, present in boxes.items():

@@ -11,6 +11,7 @@ from tdattn_jax.data.coco import id_of, upright_box, with_attributes
 from tdattn_jax.data.detections import key_points, tracked_pose_rows
 from tdattn_jax.data.importers.attention import Row, add_frame
 from tdattn_jax.data.importers.draft import Draft
+from tdattn_jax.data.importers.published import CocoFile, read_published
 from tdattn_jax.data.importers.sources import Stimuli, only_match
 from tdattn_jax.data.joint_layouts import as_poses, may_be_joints
 from tdattn_jax.data.scale import scale_to_media
@@ -19,7 +20,6 @@ from tdattn_jax.media import pictures
 from tdattn_jax.media.frames import probe
 from tdattn_jax.system.errors import Faults, UserError
 from tdattn_jax.system.logs import logger
-from tdattn_jax.system.text_files import read_json
 
 _MOST_NAMED = 5
 
@@ -27,7 +27,8 @@ _MOST_NAMED = 5
 def convert(source: Path, draft: Draft) -> None:
     """Each picture is a clip; with `--fps`, each folder of them is one clip's frames."""
     file = only_match(source, "*.json")
-    content, poses, faults = read_json(file), defaultdict(list), Faults()
+    content = read_published(file, CocoFile, draft.account)
+    poses, faults = defaultdict(list), Faults()
     with faults.collect(f"{file}: "):
         annotations = _annotations(content)
         for clip, frame, scale, image in _placed_images(file, content["images"], draft):
@@ -43,7 +44,7 @@ def convert(source: Path, draft: Draft) -> None:
         for row in tracked_pose_rows(bodies):
             draft.row("poses", clip, row)
     unplaced = sum(map(len, annotations.values()))
-    draft.counts["annotations are of images that were left out or are not listed"] += unplaced
+    draft.account.drop("annotations are of images that were left out or are not listed", unplaced)
 
 
 def _annotations(content: dict[str, Any]) -> dict[str, list[Row]]:

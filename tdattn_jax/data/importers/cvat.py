@@ -9,12 +9,13 @@ from xml.etree.ElementTree import Element, ParseError
 
 import numpy as np
 import pandas as pd
-from defusedxml import ElementTree
+from defusedxml import DefusedXmlException, ElementTree
 
 from tdattn_jax.data import cvat
 from tdattn_jax.data.folder import GUESSED, LABEL_SOURCE, find_table
 from tdattn_jax.data.importers.attention import frame_rows
 from tdattn_jax.data.importers.draft import Draft
+from tdattn_jax.data.importers.published import check_cvat
 from tdattn_jax.data.importers.sources import Stimuli
 from tdattn_jax.data.scale import scale_to_media
 from tdattn_jax.geometry import skeleton
@@ -31,7 +32,7 @@ def convert(source: Path, draft: Draft) -> None:
     stimuli = Stimuli(draft.options.media or nearby[-1])
     tables = {clip.name: clip.tables for clip in stimuli.folder.clips} if stimuli.folder else {}
     for export in exports:
-        root = _parse(export)
+        check_cvat(root := _parse(export), export, draft.account)
         if root.find("image") is not None or root.find("meta/project") is not None:
             raise UserError(
                 f"{export} is of images or of a project. Export each task as 'CVAT for video'."
@@ -97,5 +98,5 @@ def _parse(export: Path) -> Element:
         with zipfile.ZipFile(export) as archive:
             refuse_large(export, archive.getinfo("annotations.xml").file_size)
             return ElementTree.fromstring(archive.read("annotations.xml"))
-    except (ParseError, zipfile.BadZipFile) as error:
+    except (ParseError, zipfile.BadZipFile, LookupError, DefusedXmlException) as error:
         raise UserError(f"{export} is not valid XML ({error}). Export it again.") from None

@@ -10,11 +10,15 @@ import numpy as np
 
 from tdattn_jax.data.detections import key_points
 from tdattn_jax.data.importers.draft import Draft
+from tdattn_jax.data.importers.published import OpenPoseFrame
+from tdattn_jax.data.importers.schemas import checked
 from tdattn_jax.data.importers.sources import last_number
 from tdattn_jax.data.joint_layouts import as_poses
 from tdattn_jax.geometry import boxes, skeleton
 from tdattn_jax.media.frames import MediaInfo
 from tdattn_jax.system.text_files import read_json, read_text
+
+_ENTRY = ("name", "x1", "y1", "x2", "y2")
 
 
 def splits(source: Path) -> dict[str, str]:
@@ -41,6 +45,7 @@ class Video:
         return np.divide((self.info.width, self.info.height), self.original)
 
     def attention(self, frame: int, attended: Path, everything: Path | None = None) -> None:
+        self.draft.account.columns(_ENTRY, _ENTRY)
         marked, others = self._boxes(attended), self._boxes(everything)
         all_dropped = _entries(attended) and not marked
         known = attended.exists() and not all_dropped
@@ -59,16 +64,17 @@ class Video:
 
     def detections(self, frame: int, file: Path, table: str) -> None:
         for label, box, rest in self._boxes(file):
-            self.draft.box(self.name, box, table, frame=frame, label=label, score=float(rest[0]))
+            score = checked(rest[:1], tuple[float], file)[0]
+            self.draft.box(self.name, box, table, frame=frame, label=label, score=score)
 
     def poses(self, folder: Path, places: Mapping[int, int]) -> None:
         """Of each frame's most prominent person. OpenPose always counts frames from 0."""
         files = {last_number(file): file for file in folder.glob("*_keypoints.json")}
         late = int(0 in files and 0 not in places)
         bodies = [
-            (number, key_points(person["pose_keypoints_2d"]))
+            (number, key_points(person.pose_keypoints_2d))
             for number, file in sorted(files.items())
-            for person in read_json(file)["people"]
+            for person in checked(read_json(file), OpenPoseFrame, file).people
         ]
         by_number = defaultdict(list)
         for (number, _), pose in zip(bodies, as_poses([body for _, body in bodies]), strict=True):
@@ -96,7 +102,11 @@ def _entries(file: Path | None) -> list[list[Any]]:
     if not (file and file.exists()):
         return []
     if file.suffix == ".txt":
-        numbers = np.array(read_text(file).replace(",", " ").split(), float)
-        return [["", *box] for box in numbers.reshape(-1, 4)]
-    content = read_json(file)
-    return [content] if content and isinstance(content[0], str) else content
+        numbers = read_text(file).replace(",", " ").split()
+        entries = [["", *numbers[n : n + 4]] for n in range(0, len(numbers), 4)]
+    else:
+        content = checked(read_json(file) or [], list[Any], file)
+        entries = [content] if content and isinstance(content[0], str) else content
+    for entry in checked(entries, list[list[Any]], file):
+        checked(entry[1:5], tuple[float, float, float, float], file)
+    return entries

@@ -7,19 +7,27 @@ from pathlib import Path
 
 from tdattn_jax.data.importers.attention import add_frame
 from tdattn_jax.data.importers.draft import Draft
+from tdattn_jax.data.importers.published import (
+    SomethingElseAction,
+    SomethingElseFrame,
+    read_published,
+)
 from tdattn_jax.data.importers.sources import last_number, numbered_frames
 from tdattn_jax.data.object_tables import CORNERS
 from tdattn_jax.system.logs import logger
-from tdattn_jax.system.text_files import read_json
 
 _FPS = 12
 _FIRST_OBJECT = "0000"
 
 
 def convert(source: Path, draft: Draft) -> None:
-    actions = read_json(file) if (file := source / "actions.json").exists() else ()
+    file, account = source / "actions.json", draft.account
+    actions = read_published(file, list[SomethingElseAction], account) if file.exists() else ()
     texts = {str(action["id"]): action["label"] for action in actions}
-    for name, frames in sorted(read_json(source / "annotations.json").items()):
+    layout = dict[str, list[SomethingElseFrame]]
+    for name, frames in sorted(
+        read_published(source / "annotations.json", layout, account).items()
+    ):
         if not (folder := (draft.options.media or source / "videos") / name).is_dir():
             draft.counts["clips have no frames and were left out"] += 1
             continue

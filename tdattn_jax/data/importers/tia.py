@@ -1,17 +1,23 @@
 """TIA (Nan et al., TIP 2021): people at fourteen everyday tasks."""
 
 from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
 
 from tdattn_jax.data.importers import released
 from tdattn_jax.data.importers.draft import Draft
+from tdattn_jax.data.importers.schemas import checked
 from tdattn_jax.media import pictures
 from tdattn_jax.system.text_files import read_json
 
 _FPS, _ORIGINAL = 30, (1920, 1080)
+_FrameKey = Annotated[str, Field(pattern=r"-[0-9]+$")]
 
 
 def convert(source: Path, draft: Draft) -> None:
-    listed = read_json(source / "action_annotation" / "action_dict.json")
+    file = source / "action_annotation" / "action_dict.json"
+    listed = checked(read_json(file), dict[_FrameKey, str], file)
     actions = {
         (key.rpartition("-")[0], int(key.rpartition("-")[2])): v for key, v in listed.items()
     }
