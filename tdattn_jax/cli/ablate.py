@@ -21,9 +21,10 @@ def ablate(
     from tdattn_jax.data.folder import DataFolder
 
     config, folder = load_config(preset, settings or ()), DataFolder.open(data)
+    from tdattn_jax.system.signals import stop_on_signals
     from tdattn_jax.training.devices import Devices
     from tdattn_jax.workflows import ablate as workflow
     from tdattn_jax.workflows.train import Job
 
-    job = Job(Devices.find(devices), records, compared=True)
+    job = Job(Devices.find(devices), records, compared=True, while_training=stop_on_signals)
     print(workflow.ablate(config, folder, out, job, seeds, only or (), folds), end="")

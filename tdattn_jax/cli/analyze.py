@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from tdattn_jax.cli.options import Out, Settings
 from tdattn_jax.system.errors import UserError
@@ -11,6 +11,9 @@ def analyze(
     data: Annotated[Path, Argument(help="A data folder with gaze.")],
     out: Out,
     settings: Settings = None,
+    replace: Annotated[
+        bool, Option("--replace", help="Replace the analysis of another data folder.")
+    ] = False,
 ) -> None:
     """Draw observed gaze maps, and compare right with wrong answerers. Needs no training."""
     from tdattn_jax.configs.gaze import GazeConfig
@@ -23,5 +26,5 @@ def analyze(
     folder = DataFolder.open(data)
     from tdattn_jax.workflows import analyze as workflow
 
-    print(workflow.as_text(workflow.analyze(folder, out, config.data)))
+    print(workflow.as_text(workflow.analyze(folder, out, config.data, replace=replace)))
     logger.info(f"The full report is {out / 'report.html'}")

@@ -33,10 +33,13 @@ def train(
     from tdattn_jax.training.hosts import join_hosts
 
     join_hosts(coordinator, num_processes, process_id)
+    from tdattn_jax.system.signals import stop_on_signals
     from tdattn_jax.workflows import train as workflow
     from tdattn_jax.workflows.folds import train_folds
 
-    job = workflow.Job(Devices.find(devices), records, init, profile)
+    job = workflow.Job(
+        Devices.find(devices), records, init, profile, while_training=stop_on_signals
+    )
     with job.devices.leaving_together():
         if folds:
             train_folds(config, folder, run, job, folds)

@@ -147,7 +147,7 @@ class DataFolder:
     def identity(self) -> str:
         """A hash of what the tables say. It survives copying, re-saving and reordering."""
         described = [
-            [clip.name, clip.text, clip.split, clip.fps, clip.projection, vars(clip.info)]
+            [clip.name, clip.text, clip.split, clip.fps, clip.projection, clip.info.fingerprint]
             + [file.stat().st_size for file in self.files(clip)]
             + [
                 f"{name} {_rows_hash(name, rows)}"
@@ -211,7 +211,7 @@ def _clips(table: Table, root: Path) -> list[Clip]:
         projection = row.pop("projection")
         with unread.collect(f"{table.place(number)}: "):
             info = probed(media, fps)
-            given["projection"] = projection or "flat"
+            given["projection"] = projection or info.projection or "flat"
             clips.append(Clip(name, media, fps=fps, groups=row, info=info, root=root, **given))
     table.faults.messages += unread.messages[:5]
     if more := len(unread.messages[5:]):

@@ -3,6 +3,8 @@
 import unicodedata
 from pathlib import Path
 
+from tdattn_jax.system.files import find_file
+
 
 def composed(name: str) -> str:
     """As tables are read: an accented letter is one character."""
@@ -16,8 +18,4 @@ def folded(name: str) -> str:
 
 def located(root: Path, written: str) -> Path:
     """A path as a table gives it: absolute or relative, with either kind of slash."""
-    path = root
-    for part in Path(written.replace("\\", "/")).parts:
-        apart = unicodedata.normalize("NFD", part)
-        path /= apart if apart != part and (path / apart).exists() else part
-    return path
+    return find_file(root / written.replace("\\", "/"))

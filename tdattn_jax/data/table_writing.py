@@ -14,9 +14,12 @@ _FORMULA_STARTS = tuple("=+-@\t\r")
 
 @contextmanager
 def table_writer(
-    path: Path, header: Sequence[str]
+    path: Path, header: Sequence[str], flush: bool = False
 ) -> Iterator[Callable[[Mapping[str, Any]], None]]:
-    """A function that appends a row. Text that a spreadsheet would run gets an apostrophe."""
+    """A function that appends a row. Text that a spreadsheet would run gets an apostrophe.
+
+    With `flush`, each row reaches the file at once.
+    """
 
     def cell(value: Any) -> Any:
         if isinstance(value, float | np.floating):
@@ -24,7 +27,7 @@ def table_writer(
         risky = isinstance(value, str) and value.startswith(_FORMULA_STARTS)
         return f"'{value}" if risky else value
 
-    with path.open("w", newline="", encoding="utf-8") as file:
+    with path.open("w", buffering=1 if flush else -1, newline="", encoding="utf-8") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(map(cell, header))
         yield lambda row: writer.writerow([cell(row.get(name)) for name in header])

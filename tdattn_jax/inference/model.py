@@ -29,6 +29,8 @@ from tdattn_jax.system.threads import prefetch
 R = TypeVar("R")
 """`ObjectResult` or `GazeResult`, by the run's problem."""
 _CHUNK = 8
+_CHUNK_BYTES = 200 * 2**20
+"""A whole chunk of 4K frames fits. Larger frames come in shorter chunks."""
 
 
 @dataclass(frozen=True)
@@ -68,26 +70,29 @@ class Model(Generic[R]):
         """A result for each frame that the model runs on, computed as they are asked for.
 
         Args:
-            media: A video, a picture, a folder of frames, a camera's index or a stream's address.
+            media: A video, a picture, a folder of pictures, a camera's index or a stream's address.
             text: The task or the question.
             boxes: The candidates: a file, "auto" or "none".
             poses: The joints, likewise.
             people: A table of the people whose attention is wanted.
             objects: Names of things to look for.
-            fps: The rate of a folder of frames.
-            projection: "flat" or "equirectangular".
+            fps: Makes a folder's pictures one video's frames. Without it they are separate photos,
+                taken in natural order, and each one's results start at frame 0.
+            projection: "flat" or "equirectangular". By default the 360° tag, or else the run's.
         """
-        rate = fps or self.run.config.data.fps
         source = media if isinstance(media, Path) else str(media)
-        clips = media_clips(source, text, rate, projection or self.problem.projection)
-        if len(clips) > 1:
-            raise UserError(f"{media} holds several media, not one video's frames. Name one.")
+        clips = media_clips(source, text, fps, projection, self.problem.projection)
+        if len(clips) > 1 and not all(clip.is_picture for clip in clips):
+            raise UserError(
+                f"{media} holds a video among other media. Name one file, or a folder of pictures."
+            )
         unreadable = Faults()
         clips = with_sources(clips, unreadable, boxes=boxes, poses=poses, people=people)
         unreadable.raise_any()
         if self.run.card.data.synthetic and (notice := self.run.notice(clips)):
             logger.warning(notice)
-        return (result for _, result in self._looking_for(objects).watch(clips[0]))
+        model = self._looking_for(objects)
+        return (result for clip in clips for _, result in model.watch(clip))
 
     def stream(
         self,
@@ -145,7 +150,7 @@ def _chunks(seen: Iterable[Scene], length: int) -> Iterator[list[Scene]]:
     try:
         for scene in seen:
             chunk.append(scene)
-            if len(chunk) == length:
+            if len(chunk) == length or (len(chunk) + 1) * scene.frame.rgb.nbytes > _CHUNK_BYTES:
                 yield chunk
                 chunk = []
     except UserError:

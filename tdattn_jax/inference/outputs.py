@@ -86,7 +86,9 @@ def _write(
     with ExitStack() as files:
         film = files.enter_context(closing(_Overlay(folder, fps, fragmented=bool(clip.live))))
         writers = {
-            name: files.enter_context(table_writer(folder / f"{name}.csv", header))
+            name: files.enter_context(
+                table_writer(folder / f"{name}.csv", header, flush=bool(clip.live))
+            )
             for name, header in output.tables.items()
         }
         for table, row in output.tabulate(results(film), fps):

@@ -37,13 +37,15 @@ class Rules:
 
     def __init__(self, needs: Needs, encoder: SentenceEncoder) -> None:
         self.needs = needs
-        self._vector = functools.lru_cache(1024)(lambda text: encoder([text])[0])
+        self._vector = functools.lru_cache(1024)(lambda text, refuse: encoder([text], refuse)[0])
 
     def __call__(
         self, scenes: Sequence[Scene], state: State, length: int = 1
     ) -> tuple[list[ObjectResult], State]:
         results = []
         for scene in scenes:
+            if not scene.text.isascii():  # A task that it cannot read is refused, whoever is there.
+                self._vector(scene.text, refuse=True)
             state = {
                 each.name: self._smooth(scene, each, state.get(each.name)) for each in scene.people
             }
@@ -71,7 +73,7 @@ class Rules:
                 return 0.0
             if f" {label.lower()}" in f" {text.lower()}":
                 return 1.0
-            first, second = self._vector(label), self._vector(text)
+            first, second = self._vector(label, refuse=False), self._vector(text, refuse=True)
             return max(0.0, float(first @ second / np.linalg.norm(first) / np.linalg.norm(second)))
 
         return np.array([likeness(each.label) for each in candidates])

@@ -60,7 +60,7 @@ def ablate(
                 rows.append({"variant": name, "seed": seed, **scores})
         table = pd.DataFrame(rows)
         text = as_markdown(table, open_runs(path)[0].problem.headline)
-        with results_folder(out) as temporary:
+        with results_folder(out, "ablate") as temporary:
             write_table(temporary / "runs.csv", table.to_dict("records"))
             write_text(temporary / "table.md", text)
     return text

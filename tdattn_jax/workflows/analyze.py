@@ -25,18 +25,21 @@ from tdattn_jax.reports.analysis import latitude_figure, maps_figure
 from tdattn_jax.reports.pages import inline, write_page
 from tdattn_jax.system.errors import UserError
 from tdattn_jax.system.files import safe_name
-from tdattn_jax.system.results import output_folder, results_folder
+from tdattn_jax.system.results import Source, output_folder, results_folder
 from tdattn_jax.system.terminal import with_progress
 
 
-def analyze(folder: DataFolder, out: Path, config: GazeData) -> dict[str, Any]:
+def analyze(
+    folder: DataFolder, out: Path, config: GazeData, replace: bool = False
+) -> dict[str, Any]:
     """Returns what it writes to `analysis.json`."""
     clips = [clip for clip in folder.clips if {"fixations", "maps"} & clip.tables.keys()]
     if not clips:
         raise UserError(f"{folder.root} has no gaze to analyse. Add fixations.csv or maps.csv.")
     if len({clip.projection for clip in clips}) > 1:
         raise UserError(f"{folder.root} mixes flat and 360° clips. Give each kind its own folder.")
-    with output_folder(out), results_folder(out) as temporary:
+    source = Source.of_data(folder.root, out)
+    with output_folder(out), results_folder(out, "analyze", source, replace) as temporary:
         questions = []
         for clip in with_progress(clips, "Analysing"):
             gaze = observed(clip, config)

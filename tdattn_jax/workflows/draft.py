@@ -20,10 +20,10 @@ from tdattn_jax.system.terminal import with_progress
 def convert(source: Path, draft: Draft) -> None:
     """The heuristic's choices go in a column `guess`. `attended` stays blank: none is a label."""
     model, labels = Model.of(Run.open(Path("rules"))), {"object"}
-    rate = draft.options.fps or model.run.config.data.fps
-    for clip in with_progress(media_clips(source, draft.options.text, rate, "flat"), "Drafting"):
-        name = clip.name if clip.name not in draft.clips else clip.media.name
-        info, tracks = draft.clip(name, clip.media, fps=rate), _follow(model, clip, name, draft)
+    clips = media_clips(source, draft.options.text, draft.options.fps, None)
+    for clip in with_progress(clips, "Drafting"):
+        name = clip.name
+        info, tracks = draft.clip(name, clip.media), _follow(model, clip, name, draft)
         for number, followed in enumerate(tracks, 1):
             for key in followed.filled(info.frames):
                 values: dict[str, Any] = {

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,6 @@ from tdattn_jax.runs.transfer import transferred
 from tdattn_jax.system.errors import Stopped
 from tdattn_jax.system.files import require_vacant
 from tdattn_jax.system.logs import logger
-from tdattn_jax.system.signals import stop_on_signals
 from tdattn_jax.training.devices import Devices
 from tdattn_jax.training.evaluation import Evaluator
 from tdattn_jax.training.loop import Trainer
@@ -42,6 +41,10 @@ class Job:
     """The run is compared with others, so it may not keep defaults that they do not have."""
     stop: threading.Event = field(default_factory=threading.Event)
     """A signal that comes as one run ends also stops the next."""
+    while_training: Callable[[threading.Event], AbstractContextManager[threading.Event]] = (
+        nullcontext
+    )
+    """Entered with `stop` around the steps. The command catches signals with it."""
 
 
 def train(config: Config, folder: DataFolder, path: Path, job: Job, fold: bool = False) -> None:
@@ -99,7 +102,7 @@ def train(config: Config, folder: DataFolder, path: Path, job: Job, fold: bool =
             checkpoints.rewind(latest.step)
             trainer.checkpoints = checkpoints
             trainer.log = held.enter_context(closing(Log(path, latest.step)))
-        trainer.stop = held.enter_context(stop_on_signals(job.stop))
+        trainer.stop = held.enter_context(job.while_training(job.stop))
         trainer.profile = path / "tensorboard" if job.profile else None
         logger.info(
             f"Training steps {latest.step + 1} to {config.train.steps}: {config.train.batch_size} "

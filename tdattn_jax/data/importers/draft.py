@@ -15,6 +15,7 @@ from tdattn_jax.data.object_tables import BOXES, CORNERS
 from tdattn_jax.data.table_writing import table_writer, write_table
 from tdattn_jax.media.frames import MediaInfo, probe
 from tdattn_jax.system.errors import UserError
+from tdattn_jax.system.files import readable_name
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,11 @@ class Draft:
             raise UserError(f"{first} and {media} would both be the clip '{name}'. Rename one.")
         rate = (self.options.fps or fps) if media.is_dir() else None
         place = media.relative_to(self.root) if media.is_relative_to(self.root) else media.resolve()
-        self.clips[name] = {"clip": name, "media": place, "text": text or self.options.text}
+        self.clips[name] = {
+            "clip": name,
+            "media": readable_name(str(place)),
+            "text": text or self.options.text,
+        }
         self.clips[name] |= more | {"clip": name}
         self.clips[name] |= {"fps": rate} if rate else {}
         self._infos[name] = probe(media, rate)
