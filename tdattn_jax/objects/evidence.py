@@ -5,7 +5,7 @@ from jaxtyping import Float
 
 from tdattn_jax.geometry import boxes, skeleton
 from tdattn_jax.perception import holding
-from tdattn_jax.perception.vocabulary import PERSON
+from tdattn_jax.perception.vocabulary import PERSON, WORN
 from tdattn_jax.scene.candidates import boxes_of
 from tdattn_jax.scene.people import Person
 from tdattn_jax.scene.scene import Scene
@@ -16,6 +16,8 @@ Boxes = Float[np.ndarray, "n 4"]
 _REACH = 1.5
 """The distance, in widths of a hand, over which nearness fades."""
 _SUREST = 0.99
+_SMALL_PART = 0.15
+"""Of a box's area. Smaller things inside it lie on it; larger ones are parts of it."""
 
 
 def evidence_for(scene: Scene, person: Person) -> dict[str, Evidence]:
@@ -42,6 +44,7 @@ def evidence_for(scene: Scene, person: Person) -> dict[str, Evidence]:
     inside = boxes.share_inside(corners, corners) * (
         boxes.area(corners)[:, None] < boxes.area(corners)
     )
+    overlap, sure_grasps = boxes.iou(corners, corners), grasps.max(0) * scores**8
     return {
         "objectness": np.log(odds),
         "grasp": grasps.max(0),
@@ -50,9 +53,9 @@ def evidence_for(scene: Scene, person: Person) -> dict[str, Evidence]:
         "shared_motion": (near * together).max(0, initial=0),
         "face": _facing(person, corners),
         "person": np.array([each.label.lower() == PERSON for each in candidates], float),
-        "worn": _worn(person, corners),
-        "backdrop": boxes.area(corners / scene.frame.scale),
-        "part": ((inside > 0.85) * (scores[:, None] < scores)).max(1, initial=0).astype(float),
+        "worn": _worn(person, corners, [each.label for each in candidates]),
+        "backdrop": boxes.area(corners / scene.frame.scale) ** 2,
+        "surface": np.tanh(((inside.T > 0.85) * (overlap < _SMALL_PART) * scores**8).sum(1) / 2),
     }
 
 
@@ -80,16 +83,14 @@ def _facing(person: Person, corners: Boxes) -> Evidence:
     return (_unit(boxes.centre(corners) - person.head) @ _unit(direction)).clip(0) ** 3
 
 
-def _worn(person: Person, corners: Boxes) -> Evidence:
-    """How much a box is like the person's body, or holds their head or a foot, as clothes do."""
-    if person.box is None:
+def _worn(person: Person, corners: Boxes, labels: list[str]) -> Evidence:
+    """Whether a box on the person is their head, a foot or a thing to wear."""
+    if person.box is None or person.head is None:
         return np.zeros(len(corners))
-    ends = skeleton.seen(
-        person.pose, np.concatenate([skeleton.indices("nose"), skeleton.both("ankle")])
-    )
-    on_an_end = (boxes.distance(ends, boxes.scaled(corners, 1.2)) == 0).any(0)
-    within = boxes.share_inside(corners, np.array([person.box]))[:, 0]
-    return np.maximum(boxes.iou(corners, np.array([person.box]))[:, 0], on_an_end * within)
+    ends = np.concatenate([[person.head], skeleton.seen(person.pose, skeleton.both("ankle"))])
+    on_an_end = (boxes.distance(ends, boxes.scaled(corners, 1.3)) == 0).any(0)
+    on_them = boxes.share_inside(corners, np.array([person.box]))[:, 0] > 0.85
+    return (on_them & (on_an_end | np.isin(labels, WORN))).astype(float)
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from tdattn_jax.geometry import skeleton
 from tdattn_jax.media.drawing import GREY, PALETTE, Canvas, Colour
 from tdattn_jax.media.frames import pick_frames
 from tdattn_jax.objects.results import Attention, ObjectResult
+from tdattn_jax.perception.admission import SURE
 from tdattn_jax.scene.people import FIRST_PERSON, Hand, Pose
 from tdattn_jax.scene.scene import Scene
 
@@ -20,10 +21,11 @@ _FINGERS = [[0, *range(base, base + 4)] for base in range(1, 21, 4)]
 
 def draw_result(scene: Scene, result: ObjectResult) -> np.ndarray:
     canvas, scale = Canvas(scene.frame.rgb), scene.frame.scale
-    if result.people:
+    if result.people and result.maps_are_estimated:
         canvas.heat(np.max([person.maps["attention"] for person in result.people], axis=0))
     for candidate in result.candidates:
-        canvas.box(candidate.box / scale, GREY)
+        if candidate.embedding is None or candidate.score >= SURE:  # The rest would be clutter.
+            canvas.box(candidate.box / scale, GREY)
     for person in result.people:
         _draw_person(canvas, person, scale)
     for person in result.people:

@@ -116,6 +116,8 @@ class ObjectResult:
     """What there was to choose from."""
     maps: Maps = field(repr=False)
     """The main person's."""
+    maps_are_estimated: bool = field(default=True, repr=False)
+    """False where a map only repeats the chosen box."""
 
     @property
     def object(self) -> str | None:

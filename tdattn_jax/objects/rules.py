@@ -17,11 +17,11 @@ from tdattn_jax.scene.predictor import State
 from tdattn_jax.scene.scene import Needs, Scene
 
 WEIGHTS = {
-    "objectness": 1.0, "grasp": 3.0, "near": 2.0, "motion": 1.0, "shared_motion": 1.0,
-    "face": 0.3, "words": 2.0, "person": -3.0, "worn": -2.0, "backdrop": -2.0, "part": -1.0,
+    "objectness": 1.5, "grasp": 2.0, "near": 2.0, "whole": 4.0, "motion": 0.7, "shared_motion": 1.8,
+    "face": 0.6, "words": 3.5, "person": -3.0, "worn": -2.0, "backdrop": -1.5, "surface": -1.5,
 }  # fmt: skip
 _HALF_LIFE_S = 0.2
-_EVEN_ODDS = 3.0
+_EVEN_ODDS = 8.0
 """The sum of the evidence that gives a `score` of 0.5."""
 _GRID = (112, 112)
 
@@ -52,7 +52,9 @@ class Rules:
             people = tuple(_attention(scene, each, state[each.name]) for each in scene.people)
             maps = people[0].maps if people else {"attention": np.zeros(_GRID, np.float32)}
             frame = scene.frame
-            results.append(ObjectResult(frame.index, frame.time_s, people, scene.candidates, maps))
+            results.append(
+                ObjectResult(frame.index, frame.time_s, people, scene.candidates, maps, False)
+            )
         return results, state
 
     def _smooth(self, scene: Scene, person: Person, earlier: _Smoothed | None) -> _Smoothed:

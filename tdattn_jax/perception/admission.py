@@ -1,7 +1,7 @@
 """Which detections become candidates.
 
-A small thing in a wide view often has a low score, so a scene's first key frame admits them all. A
-close-up, and every later key frame, admits only what is sure, named or at a hand: otherwise a video
+What a whole person holds is small and often has a low score, so the first key frame of such a scene
+admits every detection. Otherwise only what is sure, named or at a hand is admitted, or a video
 would gather identities for shadows and for the parts of its objects.
 """
 
@@ -11,17 +11,21 @@ import numpy as np
 from jaxtyping import Bool, Float
 
 from tdattn_jax.geometry import boxes
+from tdattn_jax.perception.flow import Flow, carry
 from tdattn_jax.perception.tracks import Track, boxes_in
-from tdattn_jax.perception.vocabulary import PERSON
+from tdattn_jax.perception.vocabulary import FACE, OBJECT, PERSON
 
 Boxes = Float[np.ndarray, "n 4"]
 """In the unit square."""
 
-SURE, _LIKELY, _PERSON = 0.91, 0.75, 0.82
-_CLOSE_UP = 0.14
-"""The side of a hand, as a share of the frame's."""
+SURE, _TOUCHED, _LIKELY, _PERSON = 0.91, 0.82, 0.75, 0.82
+"""The least scores of any object, of one at a hand, of a named one or a head, and of a person."""
+_GLIMPSED, _MOVING = 0.62, 0.008
+"""A hand's score, and the share of the frame that it moves between two frames."""
+_MARGIN = 0.03
+"""A box nearer than this to an edge of the frame is cut off by it."""
 _FAVOUR = 5
-"""What is named or at a hand has its odds multiplied by this."""
+"""The odds are multiplied by this for what is named or at a hand, and again in someone's reach."""
 
 
 def admits_person(new: Track, shown: Sequence[Track]) -> bool:
@@ -32,33 +36,61 @@ def admits_person(new: Track, shown: Sequence[Track]) -> bool:
     return new.score >= _PERSON and not (boxes.share_inside(new.box[None], people) > 0.85).any()
 
 
-def admitted(
-    new: Sequence[Track], shown: Sequence[Track], hands: Boxes, names: Sequence[str], first: bool
-) -> list[Track]:
-    """Those of the `new` detections that join the candidates that are `shown`."""
-    if first and not (boxes.side(hands) > _CLOSE_UP).any():
-        return list(new)
+def is_wide_view(tracks: Sequence[Track]) -> bool:
+    """Whether someone shows whole, and not just as hands, an arm or a torso."""
+    seen = [track for track in tracks if track.visible]
+    heads = boxes_in([t for t in seen if t.kind == FACE and t.score >= _LIKELY])
+    people = boxes_in([t for t in seen if t.kind == PERSON and t.score >= _PERSON])
+    upper_halves = people - np.outer(people[:, 3] - people[:, 1], (0, 0, 0, 0.5))
+    has_head = (boxes.distance(boxes.centre(heads), upper_halves) == 0).any(0)
+    clear_of_edges = (people.min(1) > _MARGIN) & (people.max(1) < 1 - _MARGIN)
+    is_sure = np.array(
+        [t.score >= SURE for t in seen if t.kind == PERSON and t.score >= _PERSON], bool
+    )
+    return bool(
+        ((has_head & (people[:, 1] > 0.002)) | (clear_of_edges & is_sure)).any()
+        or any(t.kind == FACE and t.score >= SURE for t in seen)
+    )
 
-    known = [track for track in shown if track.kind != PERSON]
-    empty_hands = hands[
-        ~(boxes.share_inside(hands, boxes_in([t for t in known if t.score >= SURE])) > 0.1).any(1)
-    ]
-    touched = at_hand(boxes_in(new), hands if first else empty_hands)
+
+def reaches_in(hand: Track, flow: Flow) -> bool:
+    """Whether it moves at an edge of the frame, where only a part shows, and scores low."""
+    own = carry(hand.box[None], flow)[0, :2] - hand.box[:2]
+    camera = np.median(flow[::8, ::8], (0, 1)) / flow.shape[1::-1]
+    at_edge = hand.box.min() < _MARGIN or hand.box.max() > 1 - _MARGIN
+    return hand.score >= _GLIMPSED and at_edge and bool(np.linalg.norm(own - camera) > _MOVING)
+
+
+def admitted(
+    tracks: Sequence[Track], hands: Boxes, names: Sequence[str], first: bool
+) -> list[Track]:
+    """Those of the objects without an id that become candidates."""
+    new = [track for track in tracks if track.kind == OBJECT and not track.id]
+    if first and is_wide_view(tracks):
+        return new
+
+    known = [track for track in tracks if track.kind == OBJECT and track.id and track.visible]
+    holds = boxes.iou(hands, boxes_in([t for t in known if t.score >= SURE])) > 0.1
+    touched = at_hand(boxes_in(new), hands[~holds.any(1)])
     joined = []
     for track, is_touched in sorted(
         zip(new, touched, strict=True), key=lambda pair: -pair[0].score
     ):
-        least = _LIKELY if is_touched or track.label in names else SURE
+        least = _LIKELY if track.label in names else _TOUCHED if is_touched else SURE
         if track.score >= least and not _repeats(track, [*known, *joined], first):
             joined.append(track)
     return joined
 
 
-def likeliest(tracks: Sequence[Track], hands: Boxes, names: Sequence[str]) -> list[Track]:
+def likeliest(
+    tracks: Sequence[Track], people: Boxes, hands: Boxes, names: Sequence[str]
+) -> list[Track]:
     """In the order in which a crowded scene keeps them."""
     favoured = at_hand(boxes_in(tracks), hands) | np.isin([t.label for t in tracks], names)
     favoured &= np.array([track.kind != PERSON for track in tracks], bool)
     odds = np.array([_odds(track.score) for track in tracks]) * np.where(favoured, _FAVOUR, 1)
+    in_reach = boxes.share_inside(boxes_in(tracks), boxes.scaled(people, 1.2)) > 0.1
+    odds *= np.where(in_reach.any(1), _FAVOUR, 1)
     return [tracks[index] for index in np.argsort(-odds, kind="stable")]
 
 
@@ -72,12 +104,9 @@ def _repeats(track: Track, others: Sequence[Track], first: bool) -> bool:
     overlap = boxes.iou(own, theirs)[0]
     nested = np.maximum(boxes.share_inside(own, theirs)[0], boxes.share_inside(theirs, own)[:, 0])
     lead = np.array([_odds(other.score) for other in others]) / _odds(track.score)
-    return bool(
-        (
-            ((overlap > 0.5) & (lead > 0.5))
-            | ((nested > 0.7) & (overlap > 0.1) & (lead > (2.5 if first else 1.2)))
-        ).any()
-    )
+    twin = (overlap > 0.5) & (lead > 0.5)
+    part = (nested > 0.7) & (overlap > 0.1) & (lead > (2.5 if first else 1.2))
+    return bool((twin | part).any())
 
 
 def _odds(score: float) -> float:

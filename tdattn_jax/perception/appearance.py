@@ -1,10 +1,12 @@
 """Knowing an object again by its pattern and its colours."""
 
+import functools
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 from jaxtyping import Float, UInt8
 
-from tdattn_jax.geometry import boxes
 from tdattn_jax.media.pictures import resize
 
 Picture = UInt8[np.ndarray, "h w 3"]
@@ -24,24 +26,25 @@ _LEVELS = 4
 class Appearance:
     def __init__(self, rgb: Picture, box: UnitBox) -> None:
         self._patch = _cut(rgb, box, _CELLS, _CELLS).astype(np.float32)
-        self._colours = _histogram(self._patch)
-        self._contrast = float(self._patch.std((0, 1)).mean())
 
-    def same_pattern(self, other: "Appearance") -> bool:
-        return self._error(other) <= min(_ALIKE, 0.7 * self._contrast + _SAME / 2)
+    @functools.cached_property
+    def colours(self) -> Float[np.ndarray, "bins"]:
+        return _histogram(self._patch)
 
-    def shared_colours(self, other: "Appearance") -> float:
-        """From 0 to 1. Unlike the pattern, it survives turning."""
-        return float(np.minimum(self._colours, other._colours).sum())
+    @functools.cached_property
+    def _contrast(self) -> float:
+        return float(cv2.meanStdDev(self._patch)[1].mean())
 
     def is_bare_beside(self, earlier: "Appearance") -> bool:
         """Whether this is a plain surface, as where an object has been carried away."""
         return self._contrast < earlier._contrast / 3 and self._error(earlier) > _SAME
 
-    def find(self, rgb: Picture, expected: UnitBox) -> UnitBox:
-        """The most alike place near `expected`."""
-        if self._error(Appearance(rgb, expected)) < _SAME:
+    def find(self, rgb: Picture, expected: UnitBox, there: "Appearance") -> UnitBox | None:
+        """Where the same pattern is, near `expected`, which now looks like `there`."""
+        alike = min(_ALIKE, 0.7 * self._contrast + _SAME / 2)
+        if self._error(there) < min(_SAME, alike):
             return expected
+
         size = expected[2:] - expected[:2]
         start = (expected[:2] - _REACH * size).clip(0)
         end = (expected[2:] + _REACH * size).clip(max=1)
@@ -49,18 +52,27 @@ class Appearance:
         window = _cut(rgb, np.concatenate([start, end]), cells[1], cells[0]).astype(np.float32)
         squares = cv2.matchTemplate(window, self._patch, cv2.TM_SQDIFF).clip(0)
 
-        corners = (
-            start + np.moveaxis(np.indices(squares.shape)[::-1], 0, -1) * (end - start) / cells
+        x, y = (
+            start[n] + np.arange(squares.shape[1 - n]) * (end - start)[n] / cells[n] for n in (0, 1)
         )
-        widths = np.linalg.norm((corners - expected[:2]) / size, axis=-1)
+        widths = np.hypot((x - expected[0]) / size[0], (y[:, None] - expected[1]) / size[1])
         costs = np.sqrt(squares / self._patch.size) + _COST_PER_WIDTH * widths
-        corner = corners[np.unravel_index(costs.argmin(), costs.shape)]
-        found = np.concatenate([corner, corner + size])
-        # The search has coarse steps, which must not move a box that is already right.
-        return expected if boxes.iou(found[None], expected[None]) > 0.8 else found
+        row, column = np.unravel_index(costs.argmin(), costs.shape)
+        if widths[row, column] < 1.5 / _CELLS:  # The search's coarse steps must not shift a box.
+            return expected if self._error(there) <= alike else None
+        found = np.array([x[column], y[row], x[column] + size[0], y[row] + size[1]])
+        return found if self._error(Appearance(rgb, found)) <= alike else None
 
     def _error(self, other: "Appearance") -> float:
-        return float(np.sqrt(np.square(other._patch - self._patch).mean()))
+        return cv2.norm(other._patch, self._patch) / self._patch.size**0.5
+
+
+def shared_colours(
+    first: Sequence[Appearance], second: Sequence[Appearance]
+) -> Float[np.ndarray, "n m"]:
+    """From 0 to 1, for every pair. Unlike a pattern, colours survive turning."""
+    rows, columns = (np.array([each.colours for each in group]) for group in (first, second))
+    return np.minimum(rows[:, None], columns).sum(-1)
 
 
 def _histogram(patch: Float[np.ndarray, "h w 3"]) -> Float[np.ndarray, "bins"]:

@@ -18,7 +18,7 @@ _LEAST_SCORE = 0.2
 # The rest are logits, or differences of logits.
 _SCORE_OFFSET = 4.5
 """OWL-ViT's own probabilities are low: real objects start at about 0.01, which becomes 0.5."""
-_BACKGROUND_MARGIN = 1.0
+_BACKGROUND_MARGIN = 1.5
 """A box is background only if it is clearly more like that than like any object."""
 _SURE, _LEAD = -2.0, 0.6
 """A word of ours is a label only if it fits this well, and this much better than any other. Nine in

@@ -18,6 +18,9 @@ from tdattn_jax.scene.people import FIRST_PERSON, Hand, Person, Pose
 
 _HEAD, _SURE = 0.65, 0.9
 """The detector's scores for a head that bears out a body, and for a person without a body."""
+_UPRIGHT, _BYSTANDER = 1.4, 0.3
+"""Without a body, a box is a person if it has a head or is this much higher than wide; but not if
+it is this small beside someone else."""
 _REMEMBERED_S = 3.0
 """For how long someone who is out of sight can return under the same name."""
 
@@ -39,7 +42,7 @@ class PeopleTracker:
         self._source, self._most = source, most
         self._bodies, self._hands = bodies.BodyTracker(source, most), HandTracker(source, 2 * most)
         self._known: list[_Known] = []
-        self._names = itertools.count(int(FIRST_PERSON))
+        self._names, self._handler = itertools.count(int(FIRST_PERSON)), ""
 
     def __call__(
         self,
@@ -69,7 +72,7 @@ class PeopleTracker:
         poses = {f"body {number}": pose for number, pose in found.items()}
         hands = self._hands(frame.rgb, palms, [*poses.values()])
 
-        people = _gather(poses, seen) if wanted is None else with_poses(wanted, poses)
+        people = _gather(poses, seen, heads) if wanted is None else with_poses(wanted, poses)
         people, loose = _share_out(hands, people)
         if wanted is None:
             people += [Person("", _around(pair), hands=pair) for pair in _pairs(loose, people)]
@@ -91,19 +94,20 @@ class PeopleTracker:
         named = []
         for index, person in enumerate(people):
             if index not in pairs:
-                known.append(_Known(self._new_name(parts[index], people), now[index], time_s))
+                known.append(_Known(self._new_name(parts[index], known), now[index], time_s))
             entry = known[pairs.get(index, -1)]
             entry.box, entry.time_s, entry.parts = now[index], time_s, parts[index]
             entry.prominence += skeleton.extent(person.pose) or boxes.side(now[index]) / 2
             named.append((entry.prominence, replace(person, name=entry.name)))
-        self._known = known or self._known[-1:]
+        self._known = known
         return [person for _, person in sorted(named, key=lambda pair: -pair[0])]
 
-    def _new_name(self, parts: set[str], people: list[Person]) -> str:
+    def _new_name(self, parts: set[str], known: list[_Known]) -> str:
         """The hands that return to a table after a pause are still those of its one person."""
-        if not parts and len(people) == 1 and [bool(k.parts) for k in self._known] == [False]:
-            return self._known[0].name
-        return str(next(self._names))
+        if parts or self._handler in (each.name for each in known):
+            return str(next(self._names))
+        self._handler = self._handler or str(next(self._names))
+        return self._handler
 
     def _with_face(self, person: Person, frame: Frame) -> Person:
         if person.head is None or person.box is None:
@@ -155,7 +159,9 @@ def with_own_candidates(people: Sequence[Person], candidates: Sequence[Candidate
     ]
 
 
-def _gather(poses: Mapping[str, Pose], seen: Sequence[Candidate]) -> list[Person]:
+def _gather(
+    poses: Mapping[str, Pose], seen: Sequence[Candidate], heads: Sequence[Candidate]
+) -> list[Person]:
     """One person for each body, named after it for now, and one for each sure box without one."""
     fits = [[bodies.fit(pose, box) for box in boxes_of(seen)] for pose in poses.values()]
     pairs = match(np.reshape(fits, (len(poses), len(seen))), 0.4)
@@ -165,9 +171,19 @@ def _gather(poses: Mapping[str, Pose], seen: Sequence[Candidate]) -> list[Person
         else Person(name, _around_pose(pose), pose)
         for n, (name, pose) in enumerate(poses.items())
     ]
+
+    sure_heads = boxes_of(head for head in heads if head.score >= _HEAD)
     for index, each in enumerate(seen):
-        is_part = (boxes.share_inside(boxes_of([each]), _boxes(people)) > 0.7).any()
-        if each.score >= _SURE and index not in pairs.values() and not is_part:
+        own, others = boxes_of([each]), _boxes(people)
+        width, height = own[0, 2:] - own[0, :2]
+        whole = height > _UPRIGHT * width or (boxes.share_inside(sure_heads, own) > 0.7).any()
+        is_part = (boxes.share_inside(own, others) > 0.7).any()
+        is_bystander = (boxes.side(own) < _BYSTANDER * boxes.side(others)).any()
+        if (
+            each.score >= _SURE
+            and whole
+            and not (index in pairs.values() or is_part or is_bystander)
+        ):
             people.append(Person("", each.box, candidate=each.id))
     return people
 
@@ -195,11 +211,14 @@ def _share_out(hands: list[Hand], people: list[Person]) -> tuple[list[Person], l
 
 
 def _pairs(loose: list[Hand], people: list[Person]) -> list[tuple[Hand, ...]]:
-    """Hands without a body, two to a person. One that lies on someone is a false one."""
-    on_someone = boxes.share_inside(np.reshape([h.box for h in loose], (-1, 4)), _boxes(people))
-    hands = [hand for hand, shares in zip(loose, on_someone, strict=True) if (shares < 0.5).all()]
-    if people:  # Beside whole people, a mere box is more often a knee than someone else's hand.
-        hands = [hand for hand in hands if hand.landmarks is not None]
+    """Hands without a body, two to a person. One that lies beside someone is a false one."""
+    near = boxes.share_inside(
+        np.reshape([h.box for h in loose], (-1, 4)), boxes.scaled(_boxes(people), 1.5)
+    )
+    hands = [hand for hand, shares in zip(loose, near, strict=True) if (shares < 0.5).all()]
+    # A mere box may be a knee or a finger, so it never starts a second person.
+    with_landmarks = sum(hand.landmarks is not None for hand in hands)
+    hands = hands[: with_landmarks + (0 if people else max(2 - with_landmarks, with_landmarks % 2))]
     hands.sort(key=lambda hand: hand.box[0])
     return [tuple(hands[start : start + 2]) for start in range(0, len(hands), 2)]
 

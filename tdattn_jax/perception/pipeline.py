@@ -21,6 +21,8 @@ from tdattn_jax.scene.candidates import MAX_CANDIDATES, Candidate, Candidates
 from tdattn_jax.scene.people import FIRST_PERSON, Person
 from tdattn_jax.scene.scene import Needs, Scene
 
+_CROP_SIZE = (448, 448)
+
 
 def scenes(clip: Clip, needs: Needs) -> Iterator[Scene]:
     sources, perceive = Sources(clip), Perceiver(needs, background=bool(clip.live))
@@ -53,13 +55,17 @@ class _PeopleAndObjects:
     def __init__(self, needs: Needs, settings: Perception, background: bool) -> None:
         self._needs, self._settings = needs, settings
         self._objects = ObjectTracker(
-            lambda rgb, names: detect(rgb, settings.detector, settings.detector_size, names),
+            self._detect,
             settings.detect_every_s,
             needs.min_score,
             background,
         )
         self._people = people_of.PeopleTracker(settings.pose_model, settings.people)
         self._identities = Identities()
+
+    def _detect(self, rgb: np.ndarray, names: tuple[str, ...], is_crop: bool) -> list[Candidate]:
+        size = _CROP_SIZE if is_crop else self._settings.detector_size
+        return detect(rgb, self._settings.detector, size, names)
 
     def __call__(
         self, frame: Frame, text: str, given: Given
@@ -75,8 +81,7 @@ class _PeopleAndObjects:
             people = [people_of.complete(person, frame) for person in _given_people(given)]
 
         if given.candidates is None:
-            hands = np.reshape([hand.box for each in people for hand in each.hands], (-1, 4))
-            candidates = self._objects.candidates(frame, hands, self._settings.candidates)
+            candidates = self._objects.candidates(frame, people, self._settings.candidates)
         else:
             candidates = self._identities(_usable(given.candidates, self._needs.min_score))
         people = people_of.with_own_candidates(people, candidates)

@@ -2,36 +2,34 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
-from jaxtyping import Float
 
 from tdattn_jax.geometry import boxes
 from tdattn_jax.geometry.matching import match
 from tdattn_jax.media.frames import Frame
 from tdattn_jax.media.pictures import resize
-from tdattn_jax.perception.admission import SURE, admits_person, admitted, at_hand, likeliest
+from tdattn_jax.perception import admission
 from tdattn_jax.perception.appearance import Picture
 from tdattn_jax.perception.flow import Flow, FlowEstimator, carry
+from tdattn_jax.perception.key_frame_detection import Boxes, Detect, best_detections, closer_look
 from tdattn_jax.perception.key_frames import KeyFrames
 from tdattn_jax.perception.tracks import Track, affinities, boxes_in, kind_of
-from tdattn_jax.perception.vocabulary import OBJECT, PERSON
-from tdattn_jax.scene.candidates import Candidate, Candidates, boxes_of
-
-Detect = Callable[[Picture, tuple[str, ...]], Sequence[Candidate]]
-"""From a frame and the names to look for, to every possible box, the surest first."""
+from tdattn_jax.perception.vocabulary import HAND, OBJECT, PERSON
+from tdattn_jax.scene.candidates import Candidate, Candidates
+from tdattn_jax.scene.people import Person
 
 _PICTURE, _FLOW = (384, 512), (192, 256)
 """The sizes at which looks are compared, and at which the flow is computed."""
-_DUPLICATE_IOU = 0.7
 _REPLACED_IOU = 0.5
 """An undetected track that overlaps a detected one this much has slid onto its object."""
-_MOST_DETECTIONS = 90
 _MISSES, _MISSES_IN_HAND = 1, 4
-"""Key frames through which an undetected object is carried, while it still looks like itself."""
+"""Key frames through which an undetected track is carried, while it still looks like itself."""
+_MISS_COST = 0.95
+"""Each of them multiplies its score by this."""
 _REMEMBERED_S = 10.0
 """For how long an object that is out of sight can return under the same id."""
 _LONGEST_WAIT = 600
@@ -45,129 +43,159 @@ class _Pending:
 
 
 class ObjectTracker:
-    """Give it a video's frames in order. In the `background`, no frame waits for a detection."""
+    """For each frame of a video, call `advance` and then `candidates`.
+
+    In the `background`, no frame waits for a detection.
+    """
 
     def __init__(self, detect: Detect, every_s: float, min_score: float, background: bool) -> None:
         self._detect, self._min_score = detect, min_score
         self._worker = ThreadPoolExecutor(1) if background else None
         self._key_frames, self._flow = KeyFrames(every_s), FlowEstimator()
         self._tracks: list[Track] = []
-        self._pending: _Pending | None = None
+        self._numbers, self._detections = itertools.count(1), 0
         self._names: tuple[str, ...] = ()
-        self._detections, self._numbers = 0, itertools.count(1)
-        self._hands, self._is_key_frame = np.zeros((0, 4)), False
+        self._hands: list[Boxes] = []
+        """Each person's, in the unit square."""
+        self._pending: _Pending | None = None
+        self._first_look: Sequence[Candidate] | None = None
+        self._late: list[Track] | None = None
 
     def advance(self, frame: Frame, names: tuple[str, ...]) -> list[Candidate]:
-        """Moves on to a frame, and returns its people, faces and hands. Then call `candidates`."""
-        rgb, hands = resize(frame.rgb, *_PICTURE), self._hands
-        flow = self._flow(resize(rgb, *_FLOW))
-        if self._key_frames.advance(rgb, frame.time_s):
-            self._detections, self._pending = 0, None
-            for track in self._tracks:
-                track.visible, track.misses = False, _MISSES_IN_HAND + 1
-        if names != self._names:  # Another task names other things.
-            self._rename(names)
-        followed = [
-            t for t in self._tracks if t.misses <= _MISSES_IN_HAND and (t.id or t.kind != OBJECT)
-        ]
-        self._follow(followed, rgb, [flow], hands)
+        """Moves on to a frame, and returns its people, faces and hands."""
+        self._picture = resize(frame.rgb, *_PICTURE)
+        flow = self._flow(resize(self._picture, *_FLOW))
+        if self._key_frames.advance(self._picture, frame.time_s):
+            self._cut()
+        if names != self._names:
+            self._look_for(names)
+        self._follow([t for t in self._tracks if not t.lost and (t.id or t.kind != OBJECT)], [flow])
 
-        if self._pending:
-            self._pending.flows = [*self._pending.flows, flow][:_LONGEST_WAIT]
-            if self._pending.found.done():
-                pending, self._pending = self._pending, None
-                self._follow(found := pending.found.result(), rgb, pending.flows, hands)
-                self._merge([track for track in found if track.visible], hands, frame.time_s)
-        elif self._key_frames.take():
-            if self._worker:
-                look = self._worker.submit(self._look, frame.rgb.copy(), rgb, frame.time_s)
-                self._pending = _Pending(look)
-            else:
-                self._merge(self._look(frame.rgb, rgb, frame.time_s), hands, frame.time_s)
-
-        for track in self._tracks:
-            if track.kind == PERSON and not track.id and admits_person(track, self._shown()):
-                track.id = f"#{next(self._numbers)}"
+        if (found := self._detection(frame, flow)) is not None:
+            self._merge([t for t in found if t.kind != OBJECT], frame.time_s, objects=False)
+        is_wide = admission.is_wide_view(self._tracks)
+        for track in (track for track in self._tracks if track.visible):
+            if track.kind == PERSON and is_wide and admission.admits_person(track, self._shown()):
+                self._identify(track)
+            elif track.kind == HAND and admission.reaches_in(track, flow):
+                track.score = max(track.score, admission.SURE)
         parts = (t for t in self._tracks if t.visible and t.kind != OBJECT)
         return [t.as_candidate(frame.scale) for t in parts if t.id or t.kind != PERSON]
 
-    def candidates(self, frame: Frame, hands: Float[np.ndarray, "n 4"], most: int) -> Candidates:
-        """The frame's objects and people, the surest first, once its `hands` are known."""
-        self._hands = hands / frame.scale
-        shown = self._shown()
-        if self._is_key_frame:
-            new = [t for t in self._tracks if t.kind == OBJECT and not t.id]
-            shown += admitted(new, shown, self._hands, self._names, self._detections == 1)
-        self._is_key_frame = False
+    def candidates(self, frame: Frame, people: Sequence[Person], most: int) -> Candidates:
+        """The frame's objects and people, the surest first, once its `people` are known."""
+        self._hands = [np.reshape([h.box for h in p.hands], (-1, 4)) / frame.scale for p in people]
+        found, self._late = self._late, None
+        if self._first_look is not None:
+            found = self._complete(self._first_look, frame, self._picture, self._hands)
+            self._first_look = None
 
-        kept = sorted(likeliest(shown, self._hands, self._names)[:most], key=lambda t: -t.score)
-        for track in kept:
-            track.id = track.id or f"#{next(self._numbers)}"
-        return tuple(track.as_candidate(frame.scale) for track in kept)
+        new = []
+        if found is not None:
+            self._merge([t for t in found if t.kind == OBJECT], frame.time_s, objects=True)
+            self._detections += 1
+            new = admission.admitted(
+                self._tracks, self._all_hands, self._names, self._detections == 1
+            )
+
+        bodies = np.reshape([each.box for each in people if each.box], (-1, 4)) / frame.scale
+        ranked = admission.likeliest([*self._shown(), *new], bodies, self._all_hands, self._names)
+        kept = sorted(ranked[:most], key=lambda track: -track.score)
+        return tuple(self._identify(track).as_candidate(frame.scale) for track in kept)
+
+    @property
+    def _all_hands(self) -> Boxes:
+        return np.concatenate([np.zeros((0, 4)), *self._hands])
 
     def _shown(self) -> list[Track]:
         return [t for t in self._tracks if t.id and t.visible and t.score >= self._min_score]
 
-    def _rename(self, names: tuple[str, ...]) -> None:
+    def _identify(self, track: Track) -> Track:
+        track.id = track.id or f"#{next(self._numbers)}"
+        return track
+
+    def _cut(self) -> None:
+        self._detections, self._pending = 0, None
+        for track in self._tracks:
+            track.lose()
+
+    def _look_for(self, names: tuple[str, ...]) -> None:
+        """Another task names other things, so the next detection decides each label."""
         self._names = names
         self._key_frames.request()
         for track in self._tracks:
             track.votes = Counter({track.label: 0})
 
-    def _follow(
-        self, tracks: list[Track], rgb: Picture, flows: list[Flow], hands: np.ndarray
-    ) -> None:
+    def _detection(self, frame: Frame, flow: Flow) -> list[Track] | None:
+        """Starts the detection of a key frame, and returns any that has just ended."""
+        if self._pending:
+            pending = self._pending
+            pending.flows = [*pending.flows, flow][:_LONGEST_WAIT]
+            if pending.found.done():
+                self._follow(found := pending.found.result(), pending.flows)
+                self._pending, self._late = None, [track for track in found if track.visible]
+            return self._late
+        if not self._key_frames.take():
+            return None
+        if self._worker:
+            rgb, picture, hands = frame.rgb.copy(), self._picture, self._hands
+            kept = Frame(frame.index, frame.time_s, lambda: rgb)  # The caller may reuse its buffer.
+            self._pending = _Pending(
+                self._worker.submit(
+                    lambda: self._complete(
+                        self._detect(rgb, self._names, False), kept, picture, hands
+                    )
+                )
+            )
+            return None
+        self._first_look = self._detect(frame.rgb, self._names, False)
+        parts = [each for each in self._first_look if kind_of(each.label) != OBJECT]
+        return self._complete(parts, frame, self._picture, [])
+
+    def _complete(
+        self, first_look: Sequence[Candidate], frame: Frame, picture: Picture, hands: list[Boxes]
+    ) -> list[Track]:
+        closer = closer_look(self._detect, frame.rgb, self._names, [h * frame.scale for h in hands])
+        found = best_detections([*first_look, *closer], self._names)
+        return [Track.of(each, picture, frame.scale, frame.time_s) for each in found]
+
+    def _follow(self, tracks: list[Track], flows: list[Flow]) -> None:
         expected = boxes_in(tracks)
         for flow in flows:
             expected = carry(expected, flow)
         inside = expected.clip(0, 1)
         gone = boxes.area(inside) <= 0.3 * boxes.area(expected)
-        for track, box, left, held in zip(
-            tracks, inside, gone, at_hand(inside, hands), strict=True
-        ):
-            if left:
+        held = admission.at_hand(inside, self._all_hands)
+        for track, box, has_left, in_hand in zip(tracks, inside, gone, held, strict=True):
+            if has_left:
                 track.visible = False
             else:
-                track.follow(rgb, box if track.visible else track.box, held)
+                track.follow(self._picture, box if track.visible else track.box, in_hand)
 
-    def _look(self, whole: Picture, rgb: Picture, time_s: float) -> list[Track]:
-        """The detections of each kind that are not duplicates."""
-        found, kept = self._detect(whole, self._names), list[Candidate]()
-        for kind in {kind_of(each.label) for each in found}:
-            alike = [each for each in found if kind_of(each.label) == kind]
-            kept += [alike[index] for index in boxes.suppress(boxes_of(alike), _DUPLICATE_IOU)]
-        kept.sort(key=lambda each: (each.label not in self._names, -each.score, each.box))
-        scale = np.tile(whole.shape[1::-1], 2)
-        return [Track.of(each, rgb, scale, time_s) for each in kept[:_MOST_DETECTIONS]]
-
-    def _merge(self, found: list[Track], hands: np.ndarray, time_s: float) -> None:
-        """Reported tracks choose first among the sure detections, and weak ones only continue."""
-        left, free = list(self._tracks), list(found)
-        for least, established in ((SURE, True), (0, True), (0, False)):
-            tracks = [track for track in left if bool(track.id) == established]
+    def _merge(self, found: list[Track], time_s: float, objects: bool) -> None:
+        """Either the `objects` or the rest. Sure detections are handed out first."""
+        others = [t for t in self._tracks if (t.kind == OBJECT) != objects]
+        tracks = [t for t in self._tracks if (t.kind == OBJECT) == objects and t.id]
+        missed, free = list(tracks), list(found)
+        for least in (admission.SURE, 0):
             offers = [each for each in free if each.score >= least]
-            scores = np.array([[t.score for t in tracks]]).T, np.array([o.score for o in offers])
-            affinity = affinities(tracks, offers) * np.minimum(*scores) / np.maximum(*scores)
-            for row, column in match(affinity, 0.5).items():
-                tracks[row].update(offers[column])
-                left.remove(tracks[row])
-                free.remove(offers[column])
+            pairs = [
+                (missed[r], offers[c]) for r, c in match(affinities(missed, offers), 0.5).items()
+            ]
+            for track, offer in pairs:
+                track.update(offer)
+                missed.remove(track)
+                free.remove(offer)
 
-        detected = boxes_in([track for track in self._tracks if track.id and track not in left])
-        covered = boxes.iou(boxes_in(left), detected).max(1, initial=0) > _REPLACED_IOU
-        for track, held, is_duplicate in zip(
-            left, at_hand(boxes_in(left), hands), covered, strict=True
-        ):
+        detected = boxes_in([track for track in tracks if track not in missed])
+        replaced = boxes.iou(boxes_in(missed), detected).max(1, initial=0) > _REPLACED_IOU
+        held = admission.at_hand(boxes_in(missed), self._all_hands) & objects
+        for track, in_hand, is_replaced in zip(missed, held, replaced, strict=True):
             track.misses += 1
-            allowed = {OBJECT: _MISSES_IN_HAND if held else _MISSES, PERSON: _MISSES}.get(
-                track.kind, 0
-            )
-            if track.misses > allowed or is_duplicate:
-                track.visible, track.misses = False, _MISSES_IN_HAND + 1
-        self._tracks = [
-            track
-            for track in self._tracks
-            if not track.misses or (track.id and abs(time_s - track.time_s) <= _REMEMBERED_S)
-        ]
-        self._tracks += [t for t in free if t.score >= self._min_score or t.kind != OBJECT]
-        self._detections, self._is_key_frame = self._detections + 1, True
+            if is_replaced or track.misses > (_MISSES_IN_HAND if in_hand else _MISSES):
+                track.lose()
+            elif not in_hand:
+                track.score *= _MISS_COST
+
+        remembered = [track for track in tracks if abs(time_s - track.time_s) <= _REMEMBERED_S]
+        self._tracks = others + remembered + [t for t in free if t.score >= self._min_score]

@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Float
 
 from tdattn_jax.geometry import boxes
-from tdattn_jax.perception.appearance import Appearance, Picture, UnitBox
+from tdattn_jax.perception.appearance import Appearance, Picture, UnitBox, shared_colours
 from tdattn_jax.perception.vocabulary import BODY, OBJECT
 from tdattn_jax.scene.candidates import Candidate
 
@@ -30,10 +30,11 @@ class Track:
     """Of its last detection."""
     id: str = ""
     """Given when it is first reported."""
-    detections: int = 1
     misses: int = 0
     """Key frames in a row without a detection."""
     visible: bool = True
+    lost: bool = False
+    """It is no longer followed: only a detection can bring it back."""
     kind: str = field(init=False)
     """`person`, `face`, `hand` or `object`. It never changes."""
 
@@ -50,8 +51,8 @@ class Track:
 
     @property
     def label(self) -> str:
-        """The commonest word, if it came up in a quarter as many detections as no word did."""
-        return max(self.votes, key=lambda word: self.votes[word] / (4 if word == OBJECT else 1))
+        """The commonest word, if it came up in half as many detections as no word did."""
+        return max(self.votes, key=lambda word: self.votes[word] / (2 if word == OBJECT else 1))
 
     def as_candidate(self, scale: np.ndarray) -> Candidate:
         box = boxes.as_box(self.box * scale)
@@ -59,21 +60,24 @@ class Track:
 
     def follow(self, rgb: Picture, expected: UnitBox, in_hand: bool) -> None:
         """Moves to where the object is now. If it is not there, the track hides where it was."""
-        found = self.appearance.find(rgb, expected)
-        if self.appearance.same_pattern(Appearance(rgb, found)):
+        now = Appearance(rgb, expected)
+        if (found := self.appearance.find(rgb, expected, now)) is not None:
             self.box, self.visible = found, True
             return
-        now, bends = Appearance(rgb, expected), in_hand or self.kind != OBJECT
-        kept = self.appearance.shared_colours(now) >= (_COVERED if bends else _TURNED)
+        bends = in_hand or self.kind != OBJECT
+        kept = shared_colours([self.appearance], [now]).item() >= (_COVERED if bends else _TURNED)
         self.visible = self.visible and kept and not now.is_bare_beside(self.appearance)
         self.box = expected if self.visible else self.box
+
+    def lose(self) -> None:
+        self.visible, self.lost = False, True
 
     def update(self, found: "Track") -> None:
         mean = self.embedding + found.embedding
         self.embedding = mean / np.linalg.norm(mean)
         self.score = (self.score + found.score) / 2 if self.kind == OBJECT else found.score
         self.box, self.appearance, self.time_s = found.box, found.appearance, found.time_s
-        self.detections, self.misses, self.visible = self.detections + 1, 0, True
+        self.misses, self.visible, self.lost = 0, True, False
         self.votes.update(found.votes)
 
 
@@ -97,11 +101,12 @@ def affinities(tracks: Sequence[Track], found: Sequence[Track]) -> Float[np.ndar
     moved /= np.maximum(*sides)
 
     meaning = np.array([t.embedding for t in tracks]) @ np.array([f.embedding for f in found]).T
-    colours = np.array([[t.appearance.shared_colours(f.appearance) for f in found] for t in tracks])
+    colours = shared_colours([t.appearance for t in tracks], [f.appearance for f in found])
+    scores = np.array([[t.score] for t in tracks]), np.array([f.score for f in found])
     same_kind = np.equal.outer([t.kind for t in tracks], [f.kind for f in found])
     visible = np.array([[track.visible] for track in tracks])
 
     stayed = (overlap > 0.4) & (colours > np.where(visible, 0.35, 0.6))
     jumped = (colours > 0.6) & (meaning > 0.7) & (sizes > 0.6) & (moved < np.where(visible, 1.5, 6))
     affinity = overlap + sizes * np.exp(-moved) / 2 + (colours + meaning) / 2
-    return affinity * same_kind * (stayed | jumped)
+    return affinity * np.minimum(*scores) / np.maximum(*scores) * same_kind * (stayed | jumped)

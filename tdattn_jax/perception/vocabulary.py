@@ -45,6 +45,8 @@ _THINGS = _words("""
 THINGS = {word: group.split("/")[0] for group in _THINGS for word in group.split("/")}
 """Queries for objects, each with its label. Near synonyms share one."""
 
+WORN = _words("watch, glasses, hat, helmet, glove, shoe, tie")
+
 _FUNCTION_WORDS = frozenset(_words("""
     a, an, the, this, that, these, those, some, any, each, every, all, both, another, other, my,
     your, his, her, its, our, their, i, you, he, she, it, we, they, them, him, me, us, something,
