@@ -55,6 +55,7 @@ def evidence_for(scene: Scene, person: Person) -> dict[str, Evidence]:
         "person": np.array([each.label.lower() == PERSON for each in candidates], float),
         "worn": _worn(person, corners, [each.label for each in candidates]),
         "backdrop": boxes.area(corners / scene.frame.scale) ** 2,
+        "whole": ((inside.T > 0.85) * (overlap > _SMALL_PART) * sure_grasps).max(1, initial=0),
         "surface": np.tanh(((inside.T > 0.85) * (overlap < _SMALL_PART) * scores**8).sum(1) / 2),
     }
 

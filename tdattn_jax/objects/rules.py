@@ -18,8 +18,9 @@ from tdattn_jax.scene.scene import Needs, Scene
 
 WEIGHTS = {
     "objectness": 1.5, "grasp": 2.0, "near": 2.0, "whole": 4.0, "motion": 0.7, "shared_motion": 1.8,
-    "face": 0.6, "words": 3.5, "person": -3.0, "worn": -2.0, "backdrop": -1.5, "surface": -1.5,
+    "face": 0.6, "words": 4.5, "person": -3.0, "worn": -2.0, "backdrop": -1.5, "surface": -1.5,
 }  # fmt: skip
+_LEAST_LEAD = 0.1
 _HALF_LIFE_S = 0.2
 _EVEN_ODDS = 8.0
 """The sum of the evidence that gives a `score` of 0.5."""
@@ -30,6 +31,8 @@ class _Smoothed(NamedTuple):
     time_s: float
     totals: Mapping[str, float]
     """By the candidate's id."""
+    is_idle: bool
+    """A body shows, but no hand of it is near anything, and the task names nothing."""
 
 
 class Rules:
@@ -65,7 +68,8 @@ class Rules:
         if earlier:
             kept = 0.5 ** (abs(time_s - earlier.time_s) / _HALF_LIFE_S)
             totals = {n: x + kept * (earlier.totals.get(n, x) - x) for n, x in totals.items()}
-        return _Smoothed(time_s, totals)
+        leads = (cues[name].max(initial=0) for name in ("near", "words"))
+        return _Smoothed(time_s, totals, person.head is not None and max(leads) < _LEAST_LEAD)
 
     def _likeness(self, text: str, candidates: Candidates) -> Evidence:
         """Of each label to the task: 1 if the task names it, else the cosine of their vectors."""
@@ -93,7 +97,7 @@ def with_rules(rules: Rules, examples: Examples) -> Examples:
 def _attention(scene: Scene, person: Person, smoothed: _Smoothed) -> Attention:
     """Its map is the chosen box, filled with the score."""
     chosen = max(scene.candidates_for(person), key=lambda c: smoothed.totals[c.id], default=None)
-    if chosen is None:
+    if chosen is None or smoothed.is_idle:
         return Attention.of(person, None, 0.0, np.zeros(_GRID, np.float32))
     score, box = 1 / (1 + np.exp(_EVEN_ODDS - smoothed.totals[chosen.id])), np.array(chosen.box)
     filled = (score * boxes.filled(box[None] / scene.frame.scale, *_GRID)).astype(np.float32)

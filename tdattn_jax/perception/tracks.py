@@ -12,7 +12,7 @@ from tdattn_jax.perception.appearance import Appearance, Picture, UnitBox, share
 from tdattn_jax.perception.vocabulary import BODY, OBJECT
 from tdattn_jax.scene.candidates import Candidate
 
-_TURNED, _COVERED = 0.7, 0.45
+_TURNED, _COVERED = 0.7, 0.58
 """The share of its colours that an object keeps when it turns, and under a hand."""
 
 
