@@ -5,6 +5,9 @@ from typing import Annotated, Literal
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from tdattn_jax.configs.schema import (
+    AUTO,
+    AugmentConfig,
+    Auto,
     Config,
     DataConfig,
     ModelConfig,
@@ -16,8 +19,9 @@ from tdattn_jax.configs.schema import (
 
 
 class GazeData(DataConfig):
-    size: tuple[Side, Side] = (288, 384)
-    """`[height, width]` that frames are squashed to; multiples of 32. For 360°: `[192, 384]`."""
+    size: tuple[Side, Side] | Auto = AUTO  # type: ignore[assignment]
+    """`[height, width]` that frames are squashed to; multiples of 32. `auto`: `[288, 384]`, or
+    `[192, 384]` for 360° media."""
     window_ms: PositiveFloat = 400
     """A video frame's target is the gaze within this span, centred on the frame."""
     blur_degrees: Annotated[float, Field(ge=1, le=45)] = 9
@@ -30,17 +34,22 @@ class GazeData(DataConfig):
     """The length of a slice. The last one also takes all later fixations."""
 
 
+class GazeAugment(AugmentConfig):
+    mirror: bool | Auto = AUTO  # type: ignore[assignment]
+    """Mirror half of the windows. `auto`: only where no clip has a text, which may say left."""
+
+
 class GazeModel(ModelConfig):
     encoder: Literal["light", "attentive"] = "light"
     """The light trunk with FiLM blocks, or the backbone with the paper's attention branch."""
     decoder: Literal["light", "linear"] = "light"
     """Densities from a decoder with a skip connection and a position prior, or the paper's
     sigmoid of a 1×1 convolution."""
-    question_gain: Share = 1
-    """Scales the question's vector. Unset, it is lower where a few questions each belong to one
+    question_gain: Share | Auto = AUTO
+    """Scales the question's vector. `auto`: 1, or lower where a few questions each belong to one
     stimulus, which a network would only learn by heart."""
-    film: bool = True
-    """Let the question modulate the light encoder's features. Unset: only where
+    film: bool | Auto = AUTO
+    """Let the question modulate the light encoder's features. `auto`: only where
     `model.question_gain` is at least 0.2."""
     working_memory: bool = True
     """Use the semantic working memories."""
@@ -78,6 +87,7 @@ class GazeTrain(TrainConfig):
 class GazeConfig(Config):
     problem: Literal["gaze"] = "gaze"
     data: GazeData = GazeData()
+    augment: GazeAugment = GazeAugment()
     model: GazeModel = GazeModel()
     loss: GazeLoss = GazeLoss()
     train: GazeTrain = GazeTrain()

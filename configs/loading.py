@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from tdattn_jax.configs.gaze import GazeConfig
 from tdattn_jax.configs.objects import ObjectsConfig
-from tdattn_jax.configs.schema import Config
+from tdattn_jax.configs.schema import Config, TrainConfig
 from tdattn_jax.system.errors import UserError, suggestion
 from tdattn_jax.system.text_files import read_text
 
@@ -22,23 +23,41 @@ _EXACT_LENGTHS = {"train.steps", "train.epochs"}
 _LENGTHS = _EXACT_LENGTHS | {"train.frames", "train.passes"}
 
 
+@dataclass(frozen=True)
+class Request:
+    """The config that a command asks for, and which of its values the user wrote."""
+
+    config: Config
+    stated: Mapping[str, Any] | None = None
+    """What a TOML file or `--set` gave, as opposed to a preset. None if every value is meant."""
+    preset: str = ""
+    """The preset that it names or extends."""
+
+
 def load_config(preset: str | Path, settings: Sequence[str] = ()) -> Config:
     """`preset` is a preset's name or a TOML file; `settings` are `KEY=VALUE` pairs."""
+    return load_request(preset, settings).config
+
+
+def load_request(preset: str | Path, settings: Sequence[str] = ()) -> Request:
     layers = [*_file_layers(str(preset)), ("--set", dict(map(parse_setting, settings)))]
     values: dict[str, Any] = {}
     origins: dict[str, str] = {}
     for origin, layer in layers:
-        if layer.keys() & _LENGTHS:  # A length given here replaces any inherited one.
-            values = {key: value for key, value in values.items() if key not in _EXACT_LENGTHS}
-        values |= layer
+        values = _overlaid(values, layer)
         origins |= dict.fromkeys(layer, origin)
+
     if str(values.get("problem")) not in SCHEMAS:
         raise UserError(f'{preset} names no preset. Start it with a line like extends = "objects".')
     schema = SCHEMAS[values["problem"]]
     known = [key for key, _ in schema_keys(schema)]
     for key in sorted(values.keys() - set(known)):
         raise UserError(f"{origins[key]}: unknown config key '{key}'. {suggestion(key, known)}")
-    return _checked(schema, values, lambda key: f"{origins.get(key, preset)}: ")
+    config = _checked(schema, values, lambda key: f"{origins.get(key, preset)}: ")
+
+    stated = {key: value for key, value in values.items() if origins[key] not in PRESETS}
+    presets = [origin for origin, _ in layers if origin in PRESETS]
+    return Request(config, stated, presets[-1] if presets else "")
 
 
 def flatten(config: Config) -> dict[str, Any]:
@@ -46,14 +65,14 @@ def flatten(config: Config) -> dict[str, Any]:
     return dict(_dotted(config.model_dump(mode="json", exclude_none=True)))
 
 
-def stated(config: Config) -> dict[str, Any]:
-    """The values that a preset, a file or `--set` gave, by their dotted keys."""
-    return dict(_dotted(config.model_dump(mode="json", exclude_none=True, exclude_unset=True)))
-
-
 def updated(config: C, changes: Mapping[str, Any]) -> C:
-    """A copy with the values of some dotted keys replaced. What was unset stays unset."""
-    return _checked(type(config), stated(config) | dict(changes), lambda key: "")
+    """A copy with the values of some dotted keys replaced."""
+    return _checked(type(config), flatten(config) | dict(changes), lambda key: "")
+
+
+def overridden(config: C, settings: Mapping[str, Any]) -> C:
+    """Like `updated`, but a new length of training replaces the old one, in whatever unit."""
+    return _checked(type(config), _overlaid(flatten(config), settings), lambda key: "")
 
 
 def to_toml(config: Config) -> str:
@@ -76,6 +95,14 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise UserError(f"{path} is not valid TOML: {error}. Correct that line.") from None
 
 
+def _overlaid(values: Mapping[str, Any], layer: Mapping[str, Any]) -> dict[str, Any]:
+    """Steps and epochs outrank the other lengths, so a layer that changes any length drops them."""
+    inherited = dict(_dotted({"train": TrainConfig().model_dump(mode="json")})) | dict(values)
+    if any(layer[key] != inherited[key] for key in layer.keys() & _LENGTHS):
+        values = {key: value for key, value in values.items() if key not in _EXACT_LENGTHS}
+    return {**values, **layer}
+
+
 def _checked(schema: type[C], values: Mapping[str, Any], origin: Callable[[str], str]) -> C:
     try:
         return schema.model_validate(_nest(values))
@@ -87,6 +114,7 @@ def _checked(schema: type[C], values: Mapping[str, Any], origin: Callable[[str],
 
 
 def _file_layers(preset: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each preset's or file's name with its values, the most general first."""
     path = PRESETS.get(preset, Path(preset))
     if not path.is_file():
         raise UserError(f"'{preset}' is not a preset or TOML file. {suggestion(preset, PRESETS)}")
@@ -96,7 +124,7 @@ def _file_layers(preset: str) -> Iterator[tuple[str, dict[str, Any]]]:
         if parent not in PRESETS:
             raise UserError(f"{path} extends '{parent}', no preset. {suggestion(parent, PRESETS)}")
         yield from _file_layers(parent)
-    yield str(path), dict(_dotted(values))
+    yield preset, dict(_dotted(values))
 
 
 def parse_setting(setting: str) -> tuple[str, Any]:

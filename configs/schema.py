@@ -1,6 +1,6 @@
 """The settings that both problems share. Each docstring is the key's entry in the manual."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Final, Literal
 
 from pydantic import (
     BaseModel,
@@ -12,6 +12,9 @@ from pydantic import (
     PositiveInt,
 )
 
+AUTO: Final = "auto"
+"""The value of a key that training decides. The run's `config.toml` records what it became."""
+Auto = Literal["auto"]
 Share = Annotated[float, Field(ge=0, le=1)]
 Side = Annotated[int, Field(ge=32, le=2048, multiple_of=32)]
 
@@ -38,7 +41,7 @@ class AugmentConfig(Section):
     light: Share = 0
     """Largest change of brightness and contrast. Hue is kept, since words name colours."""
     mirror: bool = False
-    """Mirror half of the windows. Unset: only for gaze with no text, since words may say left."""
+    """Mirror half of the windows, and swap left and right joints. The words are not changed."""
 
 
 class ModelConfig(Section):

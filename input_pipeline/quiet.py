@@ -1,13 +1,6 @@
-"""TensorFlow and TFDS, imported silently, offline, and with accelerators left to JAX."""
-
-import logging
-import os
+"""TensorFlow and TFDS, imported offline and with accelerators left to JAX."""
 
 from tdattn_jax.system.errors import UserError
-
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
-os.environ.setdefault("TFDS_DISABLE_GCS", "1")
 
 try:
     import tensorflow as tf
@@ -18,7 +11,6 @@ except ModuleNotFoundError as error:
         "pip install '.[train]'."
     ) from None
 
-logging.getLogger("absl").setLevel(logging.ERROR)
 tf.config.set_visible_devices([], "GPU")
 tfds.core.utils.gcs_utils._is_gcs_disabled = True
 

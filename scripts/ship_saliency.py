@@ -16,7 +16,7 @@ NOTICE = (
 
 run, target = Run.open(Path(sys.argv[1])), BUILT_IN / "saliency"
 card = run.card.model_copy(update={"data": DataCard(splits=run.card.data.splits), "notice": NOTICE})
-Run(target, run.config, card).save_config()
+Run(target, run.config, card).save()
 (target / "run.json").write_text(card.model_dump_json() + "\n")
 tensors = flatten_dict(run.best().variables).items()
 save_file(

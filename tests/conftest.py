@@ -10,11 +10,16 @@ import pytest
 from hypothesis import settings
 
 from tdattn_jax.cli.process import set_up_environment
+from tdattn_jax.cli.quiet import quiet_libraries
 from tdattn_jax.system.logs import log_to_console
 
 os.environ["JAX_NUM_CPU_DEVICES"] = "2"
 os.environ["JAX_PLATFORMS"] = "cpu"
+CACHE = Path(__file__).parents[1] / ".pytest_cache"  # Workers and later runs share it.
+os.environ["TDATTN_TRACE_CACHE"] = str(CACHE / "traced")
+os.environ["JAX_COMPILATION_CACHE_DIR"] = str(CACHE / "compiled")
 set_up_environment()
+quiet_libraries()
 log_to_console()
 os.environ["XLA_FLAGS"] += " --xla_backend_optimization_level=0"  # Compiling is most of the time.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)

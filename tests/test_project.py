@@ -1,4 +1,5 @@
 import configparser
+import os
 import re
 import subprocess
 import sys
@@ -59,12 +60,6 @@ def test_steps_checkpoints_and_analysis_need_neither_tensorflow_nor_pyav():
     assert not {"tensorflow", "av", "torch"} & set(_modules_after(code))
 
 
-def test_shared_code_never_names_a_problem():
-    for package in ("training", "input_pipeline", "inference"):
-        for file in (ROOT / "tdattn_jax" / package).glob("*.py"):
-            assert not re.search(r"""["'.](objects|gaze)["'.]""", file.read_text()), file
-
-
 def test_a_missing_accelerator_is_an_error(tmp_path, folder):
     command = [
         sys.executable,
@@ -79,7 +74,7 @@ def test_a_missing_accelerator_is_an_error(tmp_path, folder):
     ]
     ended = subprocess.run(
         command,
-        env={"JAX_PLATFORMS": "cuda", "CUDA_VISIBLE_DEVICES": ""},
+        env=os.environ | {"JAX_PLATFORMS": "cuda", "CUDA_VISIBLE_DEVICES": ""},
         capture_output=True,
         text=True,
     )

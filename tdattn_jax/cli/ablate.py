@@ -26,5 +26,5 @@ def ablate(
     from tdattn_jax.workflows import ablate as workflow
     from tdattn_jax.workflows.train import Job
 
-    job = Job(Devices.find(devices), records, compared=True, while_training=stop_on_signals)
+    job = Job(Devices.find(devices), records, while_training=stop_on_signals)
     print(workflow.ablate(config, folder, out, job, seeds, only or (), folds), end="")

@@ -23,9 +23,9 @@ def train(
     process_id: Annotated[int | None, Option(min=0, help="Which of them this is.")] = None,
 ) -> None:
     """Train a model. The same command again resumes it."""
-    from tdattn_jax.configs.loading import load_config
+    from tdattn_jax.configs.loading import load_request
 
-    config = load_config(preset, settings or ())
+    request = load_request(preset, settings or ())
     from tdattn_jax.data.folder import DataFolder
 
     folder = DataFolder.open(data)
@@ -42,7 +42,7 @@ def train(
     )
     with job.devices.leaving_together():
         if folds:
-            train_folds(config, folder, run, job, folds)
+            train_folds(request, folder, run, job, folds)
         else:
-            workflow.train(config, folder, run, job)
+            workflow.train(request, folder, run, job)
     print(run)

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Self, cast
 
 import numpy as np
 from einops import rearrange
 
 from tdattn_jax.configs.gaze import GazeConfig
-from tdattn_jax.configs.loading import updated
+from tdattn_jax.configs.loading import flatten, updated
+from tdattn_jax.configs.schema import AUTO
 from tdattn_jax.core.terms import Term
 from tdattn_jax.core.types import Arrays, Field, Kind
 from tdattn_jax.data.clip import Clip
@@ -29,17 +30,23 @@ from tdattn_jax.system.errors import UserError
 
 VIEWERS = "viewers"
 """The name of a clip's one sequence."""
-_SPHERE_SIZE = (192, 384)
+_FLAT_SIZE, _SPHERE_SIZE = (288, 384), (192, 384)
 _FILM_GAIN = 0.2
 """About a hundred questions that each belong to one stimulus. With fewer, FiLM costs accuracy."""
 
 
+@dataclass(frozen=True, eq=False)
 class GazeProblem(Problem):
     """Its facts: the `projection`, the names of its `maps`, and the training set's `mean_map`."""
 
     config: GazeConfig
     headline = "all/cc"
     inputs = ("image", "text", "time_s")
+
+    def __post_init__(self) -> None:
+        """One that is built without `fit` has no data to go by, and uses its questions in full."""
+        config = _resolved(self.config, self.projection, has_text=True, gain=1)
+        object.__setattr__(self, "config", config)
 
     @classmethod
     def fit(cls, config: GazeConfig, folder: DataFolder) -> Self:
@@ -49,17 +56,11 @@ class GazeProblem(Problem):
                 f"{folder.root} has no fixations.csv or maps.csv with rows for a training clip. "
                 "Add one; for attended boxes, train the preset 'objects' instead."
             )
-        projection, changes = clips[0].projection, dict[str, Any]()
+        projection = clips[0].projection
         require_projection(folder.clips, projection, f"'{clips[0].name}'")
-        if projection == EQUIRECTANGULAR and "size" not in config.data.model_fields_set:
-            changes["data.size"] = _SPHERE_SIZE
-        if "mirror" not in config.augment.model_fields_set:  # No words, so none says left or right.
-            changes["augment.mirror"] = not any(clip.text for clip in folder.clips)
-        gain = config.model.question_gain
-        if "question_gain" not in config.model.model_fields_set:
-            changes["model.question_gain"] = gain = _question_gain(clips)
-        if "film" not in config.model.model_fields_set:
-            changes["model.film"] = gain >= _FILM_GAIN
+        has_text = any(clip.text for clip in folder.clips)
+        config = _resolved(config, projection, has_text, _question_gain(clips))
+
         data = config.data
         for clip in folder.clips if data.slices > 1 else ():
             if "fixations" in clip.tables and clip.tables["fixations"]["start_ms"].isna().any():
@@ -73,16 +74,20 @@ class GazeProblem(Problem):
             "mean_map": mean_map(clips, data).astype(float).round(3).tolist(),
         }
         longest = max(data.slices if c.is_picture else c.sampled_frames(data.fps) for c in clips)
-        return cls(fit_clip_length(updated(config, changes), longest), facts)
+        return cls(fit_clip_length(config, longest), facts)
 
     @property
     def projection(self) -> str:
         return self.facts["projection"]
 
     @property
+    def _size(self) -> tuple[int, int]:
+        return cast(tuple[int, int], self.config.data.size)
+
+    @property
     def notice(self) -> str:
         model = self.config.model
-        if model.encoder != "light" or model.film or model.question_gain >= _FILM_GAIN:
+        if model.encoder != "light" or model.film or float(model.question_gain) >= _FILM_GAIN:
             return ""
         return (
             "this run's maps hardly depend on the question: too few of its training questions "
@@ -101,12 +106,12 @@ class GazeProblem(Problem):
     def needs(self) -> Needs:
         data = self.config.data
         times_s = tuple(index * data.slice_ms / 1000 for index in range(data.slices))
-        return Needs(data.size, data.fps, times_s)
+        return Needs(self._size, data.fps, times_s)
 
     @property
     def fields(self) -> dict[str, Field]:
         stride, count = 16 if self.config.model.decoder == "linear" else 4, len(self.facts["maps"])
-        shape = (*(side // stride for side in self.config.data.size), count)
+        shape = (*(side // stride for side in self._size), count)
         return super().fields | {
             "time_s": Field(Kind.PLAIN),
             "density": Field(Kind.MAP, shape, "float16"),
@@ -162,11 +167,24 @@ class GazeProblem(Problem):
 
     def postprocess(self, outputs: Arrays) -> Arrays:
         maps = rearrange(outputs["maps"], "b t g h w -> (b t) h w g")
-        while 4 * maps.shape[1] < self.config.data.size[0]:
+        while 4 * maps.shape[1] < self._size[0]:
             maps = upsample(maps, self.wraps)
         maps = maps.clip(1e-20) / maps.clip(1e-20).sum((1, 2), keepdims=True)
         maps = rearrange(maps, "(b t) h w g -> g b t h w", b=len(outputs["maps"]))
         return dict(zip(self.facts["maps"], maps, strict=True)) | {"recall": outputs["recall"]}
+
+
+def _resolved(config: GazeConfig, projection: str, has_text: bool, gain: float) -> GazeConfig:
+    """With a value for each key that is `auto`."""
+    gain = gain if config.model.question_gain == AUTO else config.model.question_gain
+    automatic = {
+        "data.size": _SPHERE_SIZE if projection == EQUIRECTANGULAR else _FLAT_SIZE,
+        "augment.mirror": not has_text,
+        "model.question_gain": gain,
+        "model.film": gain >= _FILM_GAIN,
+    }
+    values = flatten(config)
+    return updated(config, {key: value for key, value in automatic.items() if values[key] == AUTO})
 
 
 def _question_gain(clips: Sequence[Clip]) -> float:

@@ -1,10 +1,13 @@
 """Orbax checkpoints: the latest two, and the best on the validation split.
 
 They hold NumPy arrays, so they know nothing of the devices or hosts that made them.
+
+Orbax's `CheckpointManager` ranks steps only by a `metrics` item, which released runs lack, so it
+would lose track of their best checkpoint. It also reads every step's metrics as it opens, so one
+damaged file would stop a resume that should fall back on the step before.
 """
 
 import json
-import logging
 import shutil
 import zlib
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -22,8 +25,6 @@ from tdattn_jax.system.files import TEMPORARY_PREFIX, temporary_path
 from tdattn_jax.system.logs import logger
 
 _LATEST = 2
-# Orbax also logs each error that it raises. A level set here would not last into training.
-logging.getLogger("absl").addFilter(lambda record: record.levelno >= logging.CRITICAL)
 
 
 @dataclass(frozen=True)

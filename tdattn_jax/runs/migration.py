@@ -1,6 +1,8 @@
 """Opening the runs of earlier formats."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from tdattn_jax.configs.loading import updated
 from tdattn_jax.configs.objects import ObjectsConfig, Perception
@@ -29,8 +31,16 @@ def migrated(config: Config, version: int) -> Config:
     return config
 
 
+def migrated_settings(settings: Mapping[str, Any], version: int) -> dict[str, Any]:
+    """The command that began a run of format 1 may set DETR's keys, which no longer apply."""
+    if version > 1 or _is_owl(settings.get("perception.detector", "")):
+        return dict(settings)
+    dropped = {f"perception.{key}" for key in _DETECTOR_KEYS}
+    return {key: value for key, value in settings.items() if key not in dropped}
+
+
 def _is_owl(detector: str) -> bool:
     described = Path(detector) / "config.json"
-    if described.is_file():
+    if detector and described.is_file():
         return read_json(described).get("model_type") == "owlvit"
     return "owlvit" in detector

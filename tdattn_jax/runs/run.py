@@ -51,6 +51,9 @@ class RunCard(BaseModel, frozen=True):
     """The content of `run.json`."""
 
     format: int = FORMAT
+    first_format: int = FORMAT
+    """The format that it began in. A resume raises only `format`."""
+    preset: str = ""
     facts: dict[str, Any]
     data: DataCard
     text: TextStatistics
@@ -61,7 +64,11 @@ class RunCard(BaseModel, frozen=True):
 class FoldsCard(BaseModel, frozen=True):
     """The content of `folds.json`, beside the runs of a cross-validation."""
 
+    format: int = 1
     folds: PositiveInt
+    config: dict[str, Any] = {}
+    """What each fold starts from, before its own clips decide the open keys. Not in format 1."""
+    init: Path | None = None
 
     @classmethod
     def read(cls, path: Path) -> "FoldsCard":
@@ -81,8 +88,7 @@ class Run:
     @classmethod
     def create(cls, path: Path, config: Config, card: RunCard) -> "Run":
         with new_folder(path) as temporary:
-            cls(temporary, config, card).save_config()
-            write_text(temporary / "run.json", card.model_dump_json(indent=1))
+            cls(temporary, config, card).save()
         return cls(path, config, card)
 
     @classmethod
@@ -105,7 +111,7 @@ class Run:
             values = json.loads(read_text(path / "run.json"))
             if values["format"] > FORMAT:
                 raise UserError(f"{path} was made by a newer tdattn-jax. Upgrade to open it.")
-            card = RunCard.model_validate(values)
+            card = RunCard.model_validate({"first_format": values["format"]} | values)
         except (LookupError, TypeError, ValueError):
             raise UserError(f"{path / 'run.json'} is damaged. {_COPY_AGAIN}") from None
         if not (path / "config.toml").is_file():
@@ -124,8 +130,11 @@ class Run:
             raise UserError(f"'{key}' cannot be set for a trained run. {cure}")
         return replace(self, config=updated(self.config, settings)) if settings else self
 
-    def save_config(self) -> None:
+    def save(self) -> None:
+        """In today's format. The config goes first: migrating it a second time does no harm."""
         write_text(self.path / "config.toml", to_toml(self.config))
+        card = self.card.model_copy(update={"format": FORMAT})
+        write_text(self.path / "run.json", card.model_dump_json(indent=1))
 
     @property
     def built_in(self) -> bool:

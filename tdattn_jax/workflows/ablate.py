@@ -10,8 +10,8 @@ import jax
 import pandas as pd
 from scipy import stats
 
-from tdattn_jax.configs.loading import flatten, read_toml, updated
-from tdattn_jax.configs.schema import Config
+from tdattn_jax.configs.loading import Request, flatten, read_toml, updated
+from tdattn_jax.configs.schema import AUTO, Config
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.table_writing import write_table
 from tdattn_jax.runs.run import open_runs
@@ -38,6 +38,13 @@ def variants(config: Config, only: Sequence[str]) -> dict[str, dict[str, Any]]:
     return {_FULL: {}} | {n: c for n, c in chosen.items() if any(now[key] != c[key] for key in c)}
 
 
+def with_fixed_switches(config: Config, fitted: Config) -> Config:
+    """A switch that is left at `auto` could follow a variant's change, and make it two."""
+    now = flatten(config)
+    switches = {key: value for key, value in flatten(fitted).items() if isinstance(value, bool)}
+    return updated(config, {key: on for key, on in switches.items() if now[key] == AUTO})
+
+
 def ablate(
     config: Config,
     folder: DataFolder,
@@ -48,7 +55,8 @@ def ablate(
     folds: int | None,
 ) -> str:
     """Returns the table that it writes. The same call again goes on where it stopped."""
-    rows, chosen = [], variants(fit_problem(config, folder).config, only)
+    fitted = fit_problem(config, folder).config
+    rows, chosen, config = [], variants(fitted, only), with_fixed_switches(config, fitted)
     if not folds:
         folder.require_split("test")
     with output_folder(out):
@@ -69,10 +77,11 @@ def ablate(
 def _scores(
     config: Config, folder: DataFolder, path: Path, job: Job, folds: int | None
 ) -> dict[str, float]:
+    request = Request(config)  # Every value is meant: a run with another one is refused.
     if folds:
-        train_folds(config, folder, path, job, folds)
+        train_folds(request, folder, path, job, folds)
     else:
-        train(config, folder, path, job)
+        train(request, folder, path, job)
     runs = open_runs(path)
     result = path / f"test-{runs[0].config.train.steps}.json"
     if not result.exists():

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tdattn_jax.backbones.sentences import SentenceEncoder, Sentences
+from tdattn_jax.configs.loading import Request
 from tdattn_jax.configs.schema import Config
 from tdattn_jax.core.types import Tree
 from tdattn_jax.data.folder import DataFolder
@@ -25,7 +26,7 @@ from tdattn_jax.training.evaluation import Evaluator
 from tdattn_jax.training.loop import Trainer
 from tdattn_jax.training.report import Report, summarise
 from tdattn_jax.training.step import initial_variables
-from tdattn_jax.workflows import schedule
+from tdattn_jax.workflows import resume, schedule
 from tdattn_jax.workflows.prepare import fit_problem, prepare
 
 
@@ -37,38 +38,35 @@ class Job:
     records: Path | None = None
     init: Path | None = None
     profile: bool = False
-    compared: bool = False
-    """The run is compared with others, so it may not keep defaults that they do not have."""
     stop: threading.Event = field(default_factory=threading.Event)
-    """A signal that comes as one run ends also stops the next."""
-    while_training: Callable[[threading.Event], AbstractContextManager[threading.Event]] = (
-        nullcontext
-    )
-    """Entered with `stop` around the steps. The command catches signals with it."""
+    """Set it to save and stop. Set as one run ends, it also stops the next."""
+    while_training: Callable[[threading.Event], AbstractContextManager[object]] = nullcontext
+    """Entered with `stop` while steps are taken. The command listens for signals there."""
 
 
-def train(config: Config, folder: DataFolder, path: Path, job: Job, fold: bool = False) -> None:
+def train(request: Request, folder: DataFolder, path: Path, job: Job, fold: bool = False) -> None:
     """Everything that can be refused is refused before the run folder is made or changed."""
     earlier, devices = Run.open(path) if Run.exists(path) else None, job.devices
     if not earlier:
         require_vacant(path, "--run")
     if any(devices.gather(job.stop.is_set())):
         raise Stopped(f"Stopped before {path}. The same command resumes.")
+
+    config = resume.resumed(request, earlier) if earlier else request.config
     source = None if earlier else _source(config, job)
     if earlier:
         folder = folder.preserve_splits(earlier.card.data.splits)
-        if not job.compared and earlier.config.problem == config.problem:
-            config = schedule.with_former_defaults(config, earlier.config)
     elif source:
         folder = folder.preserve_splits(source.splits_in(folder))
         source.warn_if_seen(folder, "test")
+
     with ExitStack() as held:
         if earlier and devices.leads:
             held.enter_context(earlier.locked())
-        before, problem = earlier.config if earlier else None, fit_problem(config, folder)
-        problem = replace(problem, config=schedule.for_devices(problem.config, devices, before))
+        problem = fit_problem(config, folder)
+        problem = replace(problem, config=schedule.for_devices(problem.config, devices))
         if earlier:
-            schedule.refuse_changes(problem.config, folder, earlier)
+            resume.refuse_changes(problem.config, folder, earlier)
         sentences = _sentences(problem, folder, earlier)
         checkpoints = held.enter_context(closing(Checkpoints(path)))
         latest = checkpoints.latest() or _start(problem, sentences, source or _source(config, job))
@@ -80,29 +78,32 @@ def train(config: Config, folder: DataFolder, path: Path, job: Job, fold: bool =
         from tdattn_jax.input_pipeline.batches import SequenceReader, training_batches, windows_of
 
         sequences, held_out = records.sequences("train"), records.sequences("val")
-        config = schedule.with_steps(
-            problem.config, len(windows_of(problem, sequences)), devices, before
-        )
+        config = schedule.with_steps(problem.config, len(windows_of(problem, sequences)), devices)
         problem = replace(problem, config=config)
+        if earlier and request.stated is None and latest.step > (config.train.steps or 0):
+            raise resume.changed(
+                earlier, "train.steps", earlier.config.train.steps, config.train.steps
+            )
         if latest.step >= (config.train.steps or 0):
             logger.info(
                 f"{path} already has {latest.step} steps. Raise train.steps to continue it."
             )
             return
+
         own = SequenceReader(records.features, held_out[devices.host :: devices.hosts])
         validate = _validator(problem, folder, sentences, devices, own) if held_out else None
-        trainer = Trainer(problem, devices, None, None, validate)
+        trainer = Trainer(problem, devices, None, None, validate, job.stop)
         if devices.leads:
             if earlier:
-                replace(earlier, config=config).save_config()
+                replace(earlier, config=config).save()
             else:
-                held.enter_context(
-                    Run.create(path, config, _card(problem, folder, sentences, fold)).locked()
-                )
+                card = _card(problem, folder, sentences, request.preset, fold)
+                held.enter_context(Run.create(path, config, card).locked())
             checkpoints.rewind(latest.step)
             trainer.checkpoints = checkpoints
             trainer.log = held.enter_context(closing(Log(path, latest.step)))
-        trainer.stop = held.enter_context(job.while_training(job.stop))
+
+        held.enter_context(job.while_training(job.stop))
         trainer.profile = path / "tensorboard" if job.profile else None
         logger.info(
             f"Training steps {latest.step + 1} to {config.train.steps}: {config.train.batch_size} "
@@ -164,7 +165,9 @@ def _validator(
     return validate
 
 
-def _card(problem: Problem, folder: DataFolder, sentences: Sentences, fold: bool) -> RunCard:
+def _card(
+    problem: Problem, folder: DataFolder, sentences: Sentences, preset: str, fold: bool
+) -> RunCard:
     data = DataCard(
         path=str(folder.root.resolve()),
         identity=folder.identity,
@@ -172,4 +175,4 @@ def _card(problem: Problem, folder: DataFolder, sentences: Sentences, fold: bool
         splits={clip.name: clip.split for clip in folder.clips},
         fold=fold,
     )
-    return RunCard(facts=dict(problem.facts), data=data, text=sentences.statistics)
+    return RunCard(preset=preset, facts=dict(problem.facts), data=data, text=sentences.statistics)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tdattn_jax.configs.loading import PRESETS, flatten, load_config, updated
+from tdattn_jax.configs.loading import PRESETS, Request, flatten, load_config, updated
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.runs.run import open_runs
 from tdattn_jax.system.errors import Stopped
@@ -60,7 +60,7 @@ def test_an_ablation_pools_its_folds_and_resumes(tdattn, gaze, tmp_path):
 def test_a_signal_at_the_end_of_one_run_stops_the_next(gaze, tmp_path):
     (job := Job(Devices.find())).stop.set()
     with pytest.raises(Stopped):
-        train(load_config(gaze.preset), DataFolder.open(gaze.data), tmp_path / "run", job)
+        train(Request(load_config(gaze.preset)), DataFolder.open(gaze.data), tmp_path / "run", job)
 
 
 def test_starting_from_a_run_keeps_its_training_clips_out_of_the_test(tdattn, gaze, tmp_path):
@@ -82,7 +82,7 @@ def test_starting_from_a_run_keeps_its_training_clips_out_of_the_test(tdattn, ga
     assert "flatters" in tdattn("eval", tmp_path / "new", "--json").err
 
 
-def test_a_run_of_former_defaults_resumes_but_joins_no_ablation(tdattn, gaze, tmp_path):
+def test_a_run_of_other_defaults_resumes_but_joins_no_ablation(tdattn, gaze, tmp_path):
     config = shutil.copytree(gaze.run, tmp_path / "out/full/seed-0") / "config.toml"
     config.write_text(config.read_text().replace("by_people = false", "by_people = true"))
     command = gaze.command(config.parent)
