@@ -5,9 +5,15 @@ import numpy as np
 
 from tdattn_jax.configs.schema import AugmentConfig
 from tdattn_jax.core.types import Kind
+from tdattn_jax.geometry.skeleton import JOINTS
 
 MOVED = {Kind.PICTURE, Kind.FLOW, Kind.MAP, Kind.POINTS, Kind.BOXES}
 _BILINEAR_BACKWARDS = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+_OTHER_SIDE = {"left": "right", "right": "left"}
+_MIRRORED_JOINTS = [
+    JOINTS.index(_OTHER_SIDE.get(side, side) + separator + part)
+    for side, separator, part in (joint.partition("_") for joint in JOINTS)
+]
 
 
 def draw_view(config: AugmentConfig, turns: int, rng: np.random.Generator) -> np.ndarray:
@@ -52,6 +58,8 @@ def augment(x: np.ndarray, kind: Kind, view: np.ndarray, wraps: bool) -> np.ndar
         return resampled(x).astype(x.dtype, copy=False)
     first = (x[..., :2] - corner) / size
     if kind is Kind.POINTS:
-        return np.concatenate([first, x[..., 2:]], -1)
+        points = np.concatenate([first, x[..., 2:]], -1)
+        is_mirrored_pose = size[0] < 0 and x.shape[-2] == len(JOINTS)
+        return points[..., _MIRRORED_JOINTS, :] if is_mirrored_pose else points
     second = (x[..., 2:] - corner) / size
     return np.concatenate([np.minimum(first, second), np.maximum(first, second)], -1)

@@ -3,21 +3,28 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 
-from tdattn_jax.data.clip import Clip
+from tdattn_jax.data.clip import SPLITS, Clip
+from tdattn_jax.media.copies import content_keys
 from tdattn_jax.system.errors import UserError
 
 _HELD_OUT = 0.15
 
 
-def related(clips: Sequence[Clip]) -> list[list[str]]:
-    """The names of clips, in sets that share no subject and no media file with each other."""
+def related(clips: Sequence[Clip], by_content: bool = True) -> list[list[str]]:
+    """The names of clips, in sets that share no subject and no media with each other.
+
+    Without `by_content`, as in runs of format 1, a copy of a file counts as other media.
+    """
     from scipy.cluster.hierarchy import DisjointSet  # Slow to import, and predictions need none.
 
+    paths = [clip.media for clip in clips]
+    media = content_keys(paths) if by_content else {path: str(path.resolve()) for path in paths}
     sets = DisjointSet(clip.name for clip in clips)
-    first_with: dict[object, str] = {}
+    first_with: dict[tuple[str, str], str] = {}
     for clip in clips:
-        for shared in filter(None, (clip.media.resolve(), clip.subject.casefold())):
-            sets.merge(clip.name, first_with.setdefault(shared, clip.name))
+        for kind, value in (("media", media[clip.media]), ("subject", clip.subject.casefold())):
+            if value:
+                sets.merge(clip.name, first_with.setdefault((kind, value), clip.name))
     return [sorted(names) for names in sets.subsets()]
 
 
@@ -25,27 +32,31 @@ def assign_splits(clips: Sequence[Clip], earlier: Mapping[str, str]) -> dict[str
     """About 70, 15 and 15% of the related sets, shuffled by a hash of their names.
 
     A set with a clip in `earlier` stays on that side, so that a run is never tested on clips that
-    it was trained on, however the folder has changed since.
+    it was trained on, however the folder has changed since. Copies that `earlier` has on two sides
+    stay apart, or its run could not resume; an evaluation leaves them out.
     """
-    sets = _shuffled(clips)
+    kept: dict[str, str] = {}
+    for names in related(clips, by_content=False) if earlier else ():
+        if side := _most_seen(names, earlier):
+            kept |= dict.fromkeys(names, side)
+
+    sets = _shuffled(related(clips))
     held_out = max(1, round(_HELD_OUT * len(sets)))
     spare = (["test"] * held_out + ["val"] * held_out)[: len(sets) - 1]
     sides = spare + ["train"] * (len(sets) - len(spare))
     splits: dict[str, str] = {}
     for names, side in zip(sets, sides, strict=True):
-        before = {earlier[name] for name in names if name in earlier}
-        side = next((kept for kept in ("train", "val", "test") if kept in before), side)
-        splits |= dict.fromkeys(names, side)
-    return splits
+        splits |= dict.fromkeys(names, _most_seen(names, kept) or side)
+    return splits | kept
 
 
-def fold_splits(clips: Sequence[Clip], count: int) -> list[dict[str, str]]:
+def fold_splits(clips: Sequence[Clip], count: int, by_content: bool = True) -> list[dict[str, str]]:
     """For each fold, its test clips; a few of the others validate."""
-    sets = _shuffled(clips)
+    sets = _shuffled(related(clips, by_content))
     if count > len(sets):
         raise UserError(
             f"--folds {count} is more than the {len(sets)} sets of clips that share no subject "
-            "and no media file. Ask for fewer."
+            "and no media. Ask for fewer."
         )
     folds = []
     for fold in range(count):
@@ -57,5 +68,10 @@ def fold_splits(clips: Sequence[Clip], count: int) -> list[dict[str, str]]:
     return folds
 
 
-def _shuffled(clips: Sequence[Clip]) -> list[list[str]]:
-    return sorted(related(clips), key=lambda names: hashlib.sha256(names[0].encode()).digest())
+def _most_seen(names: Sequence[str], splits: Mapping[str, str]) -> str | None:
+    sides = {splits.get(name) for name in names}
+    return next((side for side in SPLITS if side in sides), None)
+
+
+def _shuffled(sets: list[list[str]]) -> list[list[str]]:
+    return sorted(sets, key=lambda names: hashlib.sha256(names[0].encode()).digest())

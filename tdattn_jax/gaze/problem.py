@@ -23,6 +23,7 @@ from tdattn_jax.gaze.observed import Observed, Target, observed
 from tdattn_jax.geometry.sphere import EQUIRECTANGULAR, cell_areas
 from tdattn_jax.layers.convolution import upsample
 from tdattn_jax.layers.mode import Mode
+from tdattn_jax.media.copies import content_keys
 from tdattn_jax.perception.pipeline import scenes
 from tdattn_jax.problem import Examples, Problem, Stage, fit_clip_length
 from tdattn_jax.scene.scene import Needs, Scene
@@ -189,7 +190,10 @@ def _resolved(config: GazeConfig, projection: str, has_text: bool, gain: float) 
 
 def _question_gain(clips: Sequence[Clip]) -> float:
     """What a question does can be learnt where it recurs on other media, or from hundreds."""
-    media = Counter(text for text, _ in {(clip.text.casefold(), clip.media) for clip in clips})
+    keys = content_keys(clip.media for clip in clips)
+    media = Counter(
+        text for text, _ in {(clip.text.casefold(), keys[clip.media]) for clip in clips}
+    )
     recurring = np.mean([media[clip.text.casefold()] > 1 for clip in clips])
     return round(float(np.clip(recurring + len(media) / 500, 0, 1)), 2)
 

@@ -56,6 +56,8 @@ class RunCard(BaseModel, frozen=True):
     preset: str = ""
     facts: dict[str, Any]
     data: DataCard
+    seen: dict[str, str] | None = None
+    """See `runs/seen.py`. None in a run that began before this was recorded."""
     text: TextStatistics
     notice: str = ""
     """What a user of a built-in run must know."""
@@ -208,15 +210,6 @@ class Run:
         card = self.card.data
         same = card.path == str(folder.root.resolve()) or card.identity == folder.identity
         return card.splits if same else {}
-
-    def warn_if_seen(self, folder: DataFolder, split: str) -> None:
-        before = self.splits_in(folder)
-        seen = [clip.name for clip in folder.split(split) if before.get(clip.name) == "train"]
-        if seen and split != "train":
-            logger.warning(
-                f"{self.path} was trained on {len(seen)} of the {split} clips, such as "
-                f"'{seen[0]}', which flatters their scores."
-            )
 
     @contextmanager
     def locked(self) -> Iterator[None]:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from tdattn_jax.core.statistics import interval_by
 from tdattn_jax.data.clip import Clip
+from tdattn_jax.media.copies import content_keys
 from tdattn_jax.problem import Thresholds
 
 Metrics = dict[str, float | None]
@@ -23,7 +24,7 @@ class Report:
     groups: dict[str, dict[str, Metrics]]
     """By column, then by its value."""
     intervals: dict[str, Interval]
-    """95%, from resampling media files, since clips share them."""
+    """95%, from resampling media, since clips share them or their copies."""
     group_intervals: dict[str, dict[str, Interval]]
     """Of the headline metric."""
     frames: int
@@ -51,7 +52,8 @@ def summarise(
     group_intervals: dict[str, dict[str, Interval]] = {}
     intervals: dict[str, Interval] = {}
     if headline:
-        media = measures.index.map({c.name: str(c.media.resolve()) for c in clips}).to_numpy()
+        keys = content_keys(clip.media for clip in clips)
+        media = measures.index.map({c.name: keys[c.media] for c in clips}).to_numpy()
         intervals = {name: interval_by(own[name], media) for name in own}
         described = {c.name: {"text": c.text, "subject": c.subject, **c.groups} for c in clips}
         by_clip = pd.DataFrame.from_dict(described, "index").loc[measures.index]

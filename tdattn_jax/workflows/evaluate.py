@@ -14,7 +14,9 @@ from tdattn_jax.inference.sources import with_sources
 from tdattn_jax.objects.rules import Rules, with_rules
 from tdattn_jax.problem import Examples
 from tdattn_jax.runs.run import Run
-from tdattn_jax.system.errors import Faults
+from tdattn_jax.runs.seen import held_out, seen_by
+from tdattn_jax.system.errors import Faults, UserError
+from tdattn_jax.system.logs import logger
 from tdattn_jax.system.terminal import with_progress
 from tdattn_jax.training.devices import Devices
 from tdattn_jax.training.evaluation import Evaluator, measure_frames
@@ -40,12 +42,11 @@ def evaluate(
 ) -> Evaluation:
     """Several runs are the folds of a cross-validation, whose frames are pooled."""
     all_measures, all_scores, models = [], [], dict[str, tuple[Clip, Model[Any]]]()
-    for run in runs:
-        model = Model.of(run)
-        problem, divided = run.problem, run.divide(folder)
+    scored, left_out = _held_out(runs, folder, split)
+    for run, unseen in scored:
+        model, problem = Model.of(run), run.problem
         # A data folder's media are readable, so no clip is left out.
-        clips = with_sources(divided.require_split(split), Faults(), boxes=boxes)
-        run.warn_if_seen(divided, split)
+        clips = with_sources(unseen, Faults(), boxes=boxes)
         scorer = run.parts.scorer(problem, folder, clips, baselines)
         sequences = _sequences(run, clips, baselines)
         if run.is_heuristic:
@@ -62,11 +63,37 @@ def evaluate(
     measures, scores = pd.concat(all_measures), pd.concat(all_scores)
     notes = {"split": split, "synthetic": folder.synthetic} | scorer.notes(measures)
     notes |= {"folds": len(runs)} if len(runs) > 1 else {"step": model.step}
+    if left_out:
+        notes["left_out_as_seen"] = len(left_out)
+        logger.info(
+            f"note: {len(left_out)} {split} clips, such as '{left_out[0]}', are left out of the "
+            "scores: the run or its --init has trained or validated on their media."
+        )
     thresholds = model.thresholds if len(runs) == 1 else {}
     clips = [clip for clip, _ in models.values()]
     report = summarise(scores, measures, clips, notes, thresholds, problem.headline)
     headline = pd.DataFrame({"score": scores[problem.headline], "frame": measures["_frame"]})
     return Evaluation(report, headline, models)
+
+
+def _held_out(
+    runs: Sequence[Run], folder: DataFolder, split: str
+) -> tuple[list[tuple[Run, list[Clip]]], list[str]]:
+    """Each run that has clips whose media it has not seen, with those; and the others' names."""
+    scored, left_out = [], set[str]()
+    for run in runs:
+        divided = run.divide(folder)
+        clips = divided.require_split(split)
+        if unseen := held_out(seen_by(run, divided), clips):
+            scored.append((run, unseen))
+        left_out |= {clip.name for clip in clips} - {clip.name for clip in unseen}
+    if not scored:
+        raise UserError(
+            f"No {split} clip of {folder.root} is held out: {runs[0].path.name} or its --init has "
+            f"trained or validated on the media of all {len(left_out)}, such as "
+            f"'{min(left_out)}'. Evaluate on other media, or train without them."
+        )
+    return scored, sorted(left_out)
 
 
 def _sequences(run: Run, clips: list[Clip], baselines: bool) -> Iterator[tuple[Clip, Examples]]:

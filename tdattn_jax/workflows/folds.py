@@ -27,7 +27,7 @@ def train_folds(request: Request, folder: DataFolder, path: Path, job: Job, coun
         raise UserError(
             f"{path} has {card.folds} folds. Keep --folds {card.folds}, or name a new --run."
         )
-    folds = fold_splits(folder.clips, count)
+    folds = fold_splits(folder.clips, count, by_content=card.format > 1)
     if Run.exists(first := fold_path(path, 0)):
         request = _like_first_fold(request, Run.open(first), card)
         job = replace(job, init=job.init or card.init)

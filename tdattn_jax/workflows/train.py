@@ -17,6 +17,7 @@ from tdattn_jax.runs.checkpoints import Checkpoint, Checkpoints
 from tdattn_jax.runs.logs import Log
 from tdattn_jax.runs.problems import PROBLEMS
 from tdattn_jax.runs.run import DataCard, Run, RunCard
+from tdattn_jax.runs.seen import Seen, held_out, seen_by, sides, with_clips
 from tdattn_jax.runs.transfer import transferred
 from tdattn_jax.system.errors import Stopped
 from tdattn_jax.system.files import require_vacant
@@ -54,11 +55,12 @@ def train(request: Request, folder: DataFolder, path: Path, job: Job, fold: bool
 
     config = resume.resumed(request, earlier) if earlier else request.config
     source = None if earlier else _source(config, job)
+    seen = seen_by(source, folder) if source else {}
     if earlier:
         folder = folder.preserve_splits(earlier.card.data.splits)
     elif source:
-        folder = folder.preserve_splits(source.splits_in(folder))
-        source.warn_if_seen(folder, "test")
+        folder = folder.preserve_splits(source.splits_in(folder) | sides(seen, folder.clips))
+        _note_seen(seen, folder, source)
 
     with ExitStack() as held:
         if earlier and devices.leads:
@@ -77,7 +79,7 @@ def train(request: Request, folder: DataFolder, path: Path, job: Job, fold: bool
             records.describe()
         from tdattn_jax.input_pipeline.batches import SequenceReader, training_batches, windows_of
 
-        sequences, held_out = records.sequences("train"), records.sequences("val")
+        sequences, validating = records.sequences("train"), records.sequences("val")
         config = schedule.with_steps(problem.config, len(windows_of(problem, sequences)), devices)
         problem = replace(problem, config=config)
         if earlier and request.stated is None and latest.step > (config.train.steps or 0):
@@ -90,14 +92,14 @@ def train(request: Request, folder: DataFolder, path: Path, job: Job, fold: bool
             )
             return
 
-        own = SequenceReader(records.features, held_out[devices.host :: devices.hosts])
-        validate = _validator(problem, folder, sentences, devices, own) if held_out else None
+        own = SequenceReader(records.features, validating[devices.host :: devices.hosts])
+        validate = _validator(problem, folder, sentences, devices, own) if validating else None
         trainer = Trainer(problem, devices, None, None, validate, job.stop)
         if devices.leads:
             if earlier:
                 replace(earlier, config=config).save()
             else:
-                card = _card(problem, folder, sentences, request.preset, fold)
+                card = _card(problem, folder, sentences, request.preset, fold, seen)
                 held.enter_context(Run.create(path, config, card).locked())
             checkpoints.rewind(latest.step)
             trainer.checkpoints = checkpoints
@@ -140,6 +142,15 @@ def _source(config: Config, job: Job) -> Run | None:
     return Run.open(job.init, backbone_weights=local) if job.init else None
 
 
+def _note_seen(seen: Seen, folder: DataFolder, source: Run) -> None:
+    test = folder.split("test")
+    if count := len(test) - len(held_out(seen, test)):
+        logger.info(
+            f"note: --init {source.path.name} has seen the media of {count} of the {len(test)} "
+            "test clips. An evaluation will leave them out."
+        )
+
+
 def _start(problem: Problem, sentences: Sentences, source: Run | None) -> Checkpoint:
     variables = initial_variables(problem, len(sentences.statistics.mean))
     if source:
@@ -166,7 +177,7 @@ def _validator(
 
 
 def _card(
-    problem: Problem, folder: DataFolder, sentences: Sentences, preset: str, fold: bool
+    problem: Problem, folder: DataFolder, sentences: Sentences, preset: str, fold: bool, seen: Seen
 ) -> RunCard:
     data = DataCard(
         path=str(folder.root.resolve()),
@@ -175,4 +186,10 @@ def _card(
         splits={clip.name: clip.split for clip in folder.clips},
         fold=fold,
     )
-    return RunCard(preset=preset, facts=dict(problem.facts), data=data, text=sentences.statistics)
+    return RunCard(
+        preset=preset,
+        facts=dict(problem.facts),
+        data=data,
+        seen=with_clips(seen, folder.clips),
+        text=sentences.statistics,
+    )

@@ -119,7 +119,7 @@ def test_text_is_no_formula_and_reads_back(tmp_path_factory, text):
 def test_splits_and_folds_keep_subjects_and_media_together(folder):
     root = folder()
     for number in range(20):
-        (root / f"{number}.png").write_bytes((root / "a.png").read_bytes())
+        (root / f"{number}.png").write_bytes((root / "a.png").read_bytes() + bytes([number]))
     rows = "".join(f"c{n},{n // 2}.png,,s{n // 4}\n" for n in range(40))
     clips = DataFolder.open(folder("clip,media,text,subject\n" + rows)).clips
     folds = fold_splits(clips, 3)

@@ -73,13 +73,14 @@ def test_starting_from_a_run_keeps_its_training_clips_out_of_the_test(tdattn, ga
     card = shutil.copytree(gaze.run, tmp_path / "old") / "run.json"
     values = json.loads(card.read_text())
     values["data"] |= {"path": str(data.resolve()), "splits": before}
+    del values["seen"]
     card.write_text(json.dumps(values))
     command = replace(gaze, data=data).command(tmp_path / "new", "--devices", 2)
     tdattn(*command, "--init", card.parent)
     assert open_runs(tmp_path / "new")[0].card.data.splits == before
     assert "already has" in tdattn(*command).err
     clips.assign(split=clips["clip"].map(unguided)).to_csv(data / "clips.csv", index=False)
-    assert "flatters" in tdattn("eval", tmp_path / "new", "--json").err
+    assert "is held out" in tdattn("eval", tmp_path / "new", "--json", status=2).err
 
 
 def test_a_run_of_other_defaults_resumes_but_joins_no_ablation(tdattn, gaze, tmp_path):
