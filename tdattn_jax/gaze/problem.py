@@ -75,7 +75,7 @@ class GazeProblem(Problem):
             "mean_map": mean_map(clips, data).astype(float).round(3).tolist(),
         }
         longest = max(data.slices if c.is_picture else c.sampled_frames(data.fps) for c in clips)
-        return cls(fit_clip_length(config, longest), facts)
+        return cls(cast(GazeConfig, fit_clip_length(config, longest)), facts)
 
     @property
     def projection(self) -> str:
