@@ -16,6 +16,7 @@ from tdattn_jax.cli import (
     synth,
     train,
 )
+from tdattn_jax.cli.quiet import quiet_libraries
 from tdattn_jax.system.errors import Stopped, UserError
 from tdattn_jax.system.logs import log_to_console
 
@@ -40,6 +41,7 @@ app.command("export")(export.export)
 
 def run() -> None:
     log_to_console()
+    quiet_libraries()
     try:
         app(prog_name="tdattn")
     except UserError as error:

@@ -12,13 +12,13 @@ from jaxtyping import Bool, Float
 
 from tdattn_jax.geometry import boxes
 from tdattn_jax.perception.flow import Flow, carry
-from tdattn_jax.perception.tracks import Track, boxes_in
+from tdattn_jax.perception.tracks import Track, boxes_in, odds
 from tdattn_jax.perception.vocabulary import FACE, OBJECT, PERSON
 
 Boxes = Float[np.ndarray, "n 4"]
 """In the unit square."""
 
-SURE, _TOUCHED, _LIKELY, _PERSON = 0.91, 0.82, 0.75, 0.82
+SURE, _TOUCHED, _LIKELY, _PERSON = 0.91, 0.88, 0.75, 0.82
 """The least scores of any object, of one at a hand, of a named one or a head, and of a person."""
 _GLIMPSED, _MOVING = 0.62, 0.008
 """A hand's score, and the share of the frame that it moves between two frames."""
@@ -40,16 +40,16 @@ def is_wide_view(tracks: Sequence[Track]) -> bool:
     """Whether someone shows whole, and not just as hands, an arm or a torso."""
     seen = [track for track in tracks if track.visible]
     heads = boxes_in([t for t in seen if t.kind == FACE and t.score >= _LIKELY])
-    people = boxes_in([t for t in seen if t.kind == PERSON and t.score >= _PERSON])
-    upper_halves = people - np.outer(people[:, 3] - people[:, 1], (0, 0, 0, 0.5))
-    has_head = (boxes.distance(boxes.centre(heads), upper_halves) == 0).any(0)
-    clear_of_edges = (people.min(1) > _MARGIN) & (people.max(1) < 1 - _MARGIN)
-    is_sure = np.array(
-        [t.score >= SURE for t in seen if t.kind == PERSON and t.score >= _PERSON], bool
+    people = [track for track in seen if track.kind == PERSON and track.score >= _PERSON]
+    corners, is_sure = boxes_in(people), np.array([t.score >= SURE for t in people], bool)
+
+    upper_halves = corners - np.outer(corners[:, 3] - corners[:, 1], (0, 0, 0, 0.5))
+    has_head = (boxes.distance(boxes.centre(heads), upper_halves) == 0).any(0) & (
+        corners[:, 1] > 0.002
     )
-    return bool(
-        ((has_head & (people[:, 1] > 0.002)) | (clear_of_edges & is_sure)).any()
-        or any(t.kind == FACE and t.score >= SURE for t in seen)
+    is_uncut = is_sure & (corners.min(1) > _MARGIN) & (corners.max(1) < 1 - _MARGIN)
+    return bool((has_head | is_uncut).any()) or any(
+        t.kind == FACE and t.score >= SURE for t in seen
     )
 
 
@@ -88,10 +88,10 @@ def likeliest(
     """In the order in which a crowded scene keeps them."""
     favoured = at_hand(boxes_in(tracks), hands) | np.isin([t.label for t in tracks], names)
     favoured &= np.array([track.kind != PERSON for track in tracks], bool)
-    odds = np.array([_odds(track.score) for track in tracks]) * np.where(favoured, _FAVOUR, 1)
+    priority = np.array([odds(track.score) for track in tracks]) * np.where(favoured, _FAVOUR, 1)
     in_reach = boxes.share_inside(boxes_in(tracks), boxes.scaled(people, 1.2)) > 0.1
-    odds *= np.where(in_reach.any(1), _FAVOUR, 1)
-    return [tracks[index] for index in np.argsort(-odds, kind="stable")]
+    priority *= np.where(in_reach.any(1), _FAVOUR, 1)
+    return [tracks[index] for index in np.argsort(-priority, kind="stable")]
 
 
 def at_hand(objects: Boxes, hands: Boxes) -> Bool[np.ndarray, "n"]:
@@ -103,11 +103,7 @@ def _repeats(track: Track, others: Sequence[Track], first: bool) -> bool:
     own, theirs = track.box[None], boxes_in(others)
     overlap = boxes.iou(own, theirs)[0]
     nested = np.maximum(boxes.share_inside(own, theirs)[0], boxes.share_inside(theirs, own)[:, 0])
-    lead = np.array([_odds(other.score) for other in others]) / _odds(track.score)
+    lead = np.array([odds(other.score) for other in others]) / odds(track.score)
     twin = (overlap > 0.5) & (lead > 0.5)
     part = (nested > 0.7) & (overlap > 0.1) & (lead > (2.5 if first else 1.2))
     return bool((twin | part).any())
-
-
-def _odds(score: float) -> float:
-    return score / (1.001 - score)

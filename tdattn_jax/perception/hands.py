@@ -89,7 +89,10 @@ class HandTracker:
         landmarks = seen.to_frame(marks.reshape(21, 3)[:, :2])
         box = boxes.scaled(boxes.around(landmarks), 1.15).clip(0, np.tile(rgb.shape[1::-1], 2))
         others = np.reshape([each.hand.box for each in found], (-1, 4))
-        if presence[0] >= least and boxes.area(box) and (boxes.iou(box[None], others) < 0.5).all():
+        is_new = (boxes.iou(box[None], others) < 0.5).all() and not (
+            boxes.share_inside(box[None], others) > 0.85
+        ).any()
+        if presence[0] >= least and boxes.area(box) and is_new:
             hand = Hand(_SIDES[int(rightness[0] > 0.5)], boxes.as_box(box), landmarks)
             found.append(_Found(hand, _region_of(landmarks)))
 

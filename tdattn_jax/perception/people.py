@@ -75,7 +75,10 @@ class PeopleTracker:
         people = _gather(poses, seen, heads) if wanted is None else with_poses(wanted, poses)
         people, loose = _share_out(hands, people)
         if wanted is None:
-            people += [Person("", _around(pair), hands=pair) for pair in _pairs(loose, people)]
+            people += [
+                Person("", _around(pair), hands=pair)
+                for pair in _pairs(loose, people, [p for p in palms if p.score >= _SURE])
+            ]
             people = self._name(people, frame.time_s)[: self._most]
         return [self._with_face(complete(person, frame), frame) for person in people]
 
@@ -210,15 +213,25 @@ def _share_out(hands: list[Hand], people: list[Person]) -> tuple[list[Person], l
     return people, [hand for row, hand in enumerate(hands) if row not in pairs]
 
 
-def _pairs(loose: list[Hand], people: list[Person]) -> list[tuple[Hand, ...]]:
+def _pairs(
+    loose: list[Hand], people: list[Person], detected: Sequence[Candidate]
+) -> list[tuple[Hand, ...]]:
     """Hands without a body, two to a person. One that lies beside someone is a false one."""
     near = boxes.share_inside(
         np.reshape([h.box for h in loose], (-1, 4)), boxes.scaled(_boxes(people), 1.5)
     )
     hands = [hand for hand, shares in zip(loose, near, strict=True) if (shares < 0.5).all()]
-    # A mere box may be a knee or a finger, so it never starts a second person.
-    with_landmarks = sum(hand.landmarks is not None for hand in hands)
-    hands = hands[: with_landmarks + (0 if people else max(2 - with_landmarks, with_landmarks % 2))]
+    # A hand that is only a box, or that the detector does not see, never starts a second person.
+    lying_on = (
+        boxes.iou(np.reshape([hand.box for hand in hands], (-1, 4)), boxes_of(detected)) > 0.4
+    )
+    sure = [
+        h for h, on in zip(hands, lying_on, strict=True) if h.landmarks is not None and on.any()
+    ]
+    hands = (
+        sure
+        + [hand for hand in hands if hand not in sure][: 0 if people else max(0, 2 - len(sure))]
+    )
     hands.sort(key=lambda hand: hand.box[0])
     return [tuple(hands[start : start + 2]) for start in range(0, len(hands), 2)]
 

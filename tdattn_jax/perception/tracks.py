@@ -14,6 +14,8 @@ from tdattn_jax.scene.candidates import Candidate
 
 _TURNED, _COVERED = 0.7, 0.58
 """The share of its colours that an object keeps when it turns, and under a hand."""
+_ADAPTATION = 0.4
+"""How far one sure detection moves what a track usually is."""
 
 
 @dataclass(eq=False)
@@ -38,7 +40,11 @@ class Track:
     kind: str = field(init=False)
     """`person`, `face`, `hand` or `object`. It never changes."""
 
+    usual_side: float = field(init=False)
+    """It and the embedding change slowly, so that small steps never lead to another thing."""
+
     def __post_init__(self) -> None:
+        self.usual_side = float(boxes.side(self.box))
         self.kind = kind_of(self.label)
 
     @classmethod
@@ -73,12 +79,18 @@ class Track:
         self.visible, self.lost = False, True
 
     def update(self, found: "Track") -> None:
-        mean = self.embedding + found.embedding
+        rate = _ADAPTATION * min(1, odds(found.score) / odds(self.score))
+        self.usual_side += rate * (found.usual_side - self.usual_side)
+        mean = self.embedding + rate * (found.embedding - self.embedding)
         self.embedding = mean / np.linalg.norm(mean)
         self.score = (self.score + found.score) / 2 if self.kind == OBJECT else found.score
         self.box, self.appearance, self.time_s = found.box, found.appearance, found.time_s
         self.misses, self.visible, self.lost = 0, True, False
         self.votes.update(found.votes)
+
+
+def odds(score: boxes.AnyArray) -> boxes.AnyArray:
+    return score / (1.001 - score)
 
 
 def kind_of(label: str) -> str:
@@ -95,7 +107,7 @@ def affinities(tracks: Sequence[Track], found: Sequence[Track]) -> Float[np.ndar
         return np.zeros((len(tracks), len(found)))
     before, now = boxes_in(tracks), boxes_in(found)
     overlap = boxes.iou(before, now)
-    sides = boxes.side(before)[:, None], boxes.side(now)[None]
+    sides = np.array([[track.usual_side] for track in tracks]), boxes.side(now)
     sizes = np.minimum(*sides) / np.maximum(*sides)
     moved = np.linalg.norm(boxes.centre(before)[:, None] - boxes.centre(now), axis=-1)
     moved /= np.maximum(*sides)
@@ -106,7 +118,12 @@ def affinities(tracks: Sequence[Track], found: Sequence[Track]) -> Float[np.ndar
     same_kind = np.equal.outer([t.kind for t in tracks], [f.kind for f in found])
     visible = np.array([[track.visible] for track in tracks])
 
-    stayed = (overlap > 0.4) & (colours > np.where(visible, 0.35, 0.6))
-    jumped = (colours > 0.6) & (meaning > 0.7) & (sizes > 0.6) & (moved < np.where(visible, 1.5, 6))
+    # A box that hardly moved is the same thing. Any other must also be of its size and kind.
+    alike = (sizes > 0.6) & (meaning > 0.7) & (odds(scores[1]) > odds(scores[0]) / 8)
+    stayed = ((overlap > 0.65) | (alike & (overlap > 0.3))) & (
+        colours > np.where(visible, 0.35, 0.6)
+    )
+    jumped = alike & (colours > 0.6) & (moved < np.where(visible, 1.5, 6))
+    stayed |= (overlap > 0.4) & np.array([[track.kind != OBJECT] for track in tracks])
     affinity = overlap + sizes * np.exp(-moved) / 2 + (colours + meaning) / 2
     return affinity * np.minimum(*scores) / np.maximum(*scores) * same_kind * (stayed | jumped)
