@@ -31,13 +31,21 @@ _CURE = f"Name an OWL-ViT, such as a copy of {DETECTOR}, with {_OPTION}."
 _UNUSED = r"position_ids|^owlvit\.(visual_projection|logit_scale)"
 _TEMPLATES = ("{}", "a photo of a {}", "a bad photo of the {}.")
 _QUERY_BATCH = 12
+_REMEMBERED = 16
+"""Pictures whose proposals are kept, at about 3 MB each, since clips often share a picture."""
 _LOADING = threading.RLock()
 
 
 def propose(model: str, rgb: UInt8[np.ndarray, "h w 3"]) -> Proposals:
-    """Both sides of `rgb` are multiples of 32."""
+    """Both sides of `rgb` are multiples of 32. The arrays may be shared, so they are read-only."""
+    return _remembered(model, rgb.shape, rgb.tobytes())
+
+
+@functools.lru_cache(_REMEMBERED)
+def _remembered(model: str, shape: tuple[int, ...], pixels: bytes) -> Proposals:
     with _LOADING:
-        run = _compiled_vision(model, rgb.shape)
+        run = _compiled_vision(model, shape)
+    rgb = np.frombuffer(pixels, np.uint8).reshape(shape)
     return jax.device_get(run(_vision_variables(model), rgb))
 
 
