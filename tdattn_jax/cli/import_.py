@@ -6,7 +6,7 @@ from typer import Argument, Option
 from tdattn_jax.cli.options import NewData
 
 Format = Literal[
-    "cad120", "coco", "cvat", "fixations", "iqva", "osie",
+    "cad120", "coco", "cvat", "fixations", "gazefollow", "iqva", "osie",
     "something-else", "taskvis", "tia", "videos"
 ]  # fmt: skip
 

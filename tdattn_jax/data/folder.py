@@ -15,7 +15,7 @@ from tdattn_jax.data.detections import is_detections
 from tdattn_jax.data.gaze_tables import FIXATIONS, MAPS
 from tdattn_jax.data.given import files_by_clip, given_rows
 from tdattn_jax.data.names import located
-from tdattn_jax.data.object_tables import BOXES, PEOPLE, POSES, STEPS
+from tdattn_jax.data.object_tables import BOXES, LOOKS, PEOPLE, POSES, STEPS
 from tdattn_jax.data.splits import assign_splits
 from tdattn_jax.data.tables import Column, Table, read_table
 from tdattn_jax.geometry.sphere import PROJECTIONS
@@ -30,6 +30,7 @@ LABEL_SOURCE, GUESSED = "label_source", "model guess"
 LABEL_TABLES = {
     "boxes": BOXES,
     "people": PEOPLE,
+    "looks": LOOKS,
     "poses": POSES,
     "steps": STEPS,
     "fixations": FIXATIONS,

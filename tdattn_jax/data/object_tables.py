@@ -1,4 +1,4 @@
-"""The tables of boxes, people, poses and steps: their columns, and what makes a row wrong."""
+"""The tables of boxes, people, looks, poses and steps: their columns, and their checks."""
 
 import pandas as pd
 
@@ -11,6 +11,8 @@ from tdattn_jax.system.errors import suggestion
 
 CORNERS = ["x1", "y1", "x2", "y2"]
 MAX_ATTENDED = 16
+_EDGE_SLACK = 1
+"""Pixels by which rounding may put a point past the picture's edge."""
 
 
 def _check_corners(table: Table, media: pd.DataFrame) -> None:
@@ -60,6 +62,25 @@ def _check_people(table: Table, media: pd.DataFrame) -> None:
         lambda row: (
             f"frame {row['frame']:.0f} already has the person '{row['person']}'. "
             "Give each person their own name, and one row in a frame."
+        ),
+    )
+
+
+def _check_looks(table: Table, media: pd.DataFrame) -> None:
+    rows = table.rows
+    check_frames(table, media)
+    check_not_shares(table, ["x", "y"])
+    table.refuse(
+        rows["x"].isna() != rows["y"].isna(),
+        lambda _: "only one of x and y has a value. Give both, or neither.",
+    )
+    points, size = rows[["x", "y"]].to_numpy(), media[["width", "height"]].to_numpy()
+    table.refuse(
+        ((points < -_EDGE_SLACK) | (points > size + _EDGE_SLACK)).any(axis=1),
+        lambda row: (
+            f"the point lies outside the {media['width'][row.name]}×{media['height'][row.name]} "
+            "picture. Give it in the media's own pixels, or leave x and y blank where the person "
+            "looks out of the picture."
         ),
     )
 
@@ -117,6 +138,7 @@ PEOPLE = LabelTable(
     ),
     _check_people,
 )
+LOOKS = LabelTable((CLIP, FRAME, _PERSON, *POINT), _check_looks)
 POSES = LabelTable((CLIP, FRAME, Column("joint"), *POINT, _SCORE, _PERSON), _check_poses)
 STEPS = LabelTable(
     (CLIP, Column("start_frame", "count"), Column("end_frame", "count"), Column("text")),

@@ -8,6 +8,7 @@ import pandas as pd
 
 from tdattn_jax.data.by_frame import ByFrame, candidates_in, people_in, poses_in
 from tdattn_jax.data.clip import AUTO, NONE, Clip, Source
+from tdattn_jax.data.labels import Labels
 from tdattn_jax.geometry import skeleton
 from tdattn_jax.media.frame_times import held_frames
 from tdattn_jax.scene.candidates import Candidates
@@ -103,6 +104,6 @@ def _preferred_frames(clip: Clip, given: Iterable[ByFrame | None]) -> set[int]:
     watched = "fixations" in clip.tables and not clip.is_picture
     if watched and (held := held_frames(clip.media, clip.fps, clip.info.duration_s)):
         return set(held)
-    if (rows := clip.tables.get("boxes")) is not None and rows["attended"].notna().any():
-        return set(rows["frame"][rows["attended"].notna()])
+    if labelled := Labels(clip).frames:
+        return labelled
     return next((set(table.frames) for table in given if table and table.frames), set())

@@ -47,6 +47,10 @@ TOBII = (
     for n, event in enumerate(["Saccade\t50\t1\t\t"] + ["Fixation\t150\t7\t300\t100"] * 3)
 )
 SOURCES = {
+    "gazefollow": {
+        "test2/0/1.jpg": (100, 200),
+        "test_annotations_release.txt": "test2/0/1.jpg,1,0.1,0.2,0.5,0.5,0.3,0.3,0.8,0.9,1,2,3,4",
+    },
     "cad120": frames(f"raw_image_224/{VIDEO}/{{:04d}}.png", range(3), (224, 224))
     | {
         "train_list.txt": f"{VIDEO}-0000\n{VIDEO}-0001\n",

@@ -11,6 +11,7 @@ from tdattn_jax.data.importers import (
     coco,
     cvat,
     fixations,
+    gazefollow,
     iqva,
     osie,
     something_else,
@@ -26,8 +27,10 @@ from tdattn_jax.system.logs import logger
 Importer = Callable[[Path, Draft], None]
 IMPORTERS: dict[str, Importer] = {
     module.__name__.rpartition(".")[2].replace("_", "-"): module.convert
-    for module in (cad120, coco, cvat, fixations, iqva, osie, something_else, taskvis, tia)
-}
+    for module in (
+        cad120, coco, cvat, fixations, gazefollow, iqva, osie, something_else, taskvis, tia
+    )
+}  # fmt: skip
 
 
 def import_data(convert: Importer, source: Path, data: Path, options: Options) -> int:
