@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from tdattn_jax.configs.schema import Config, DataConfig, ModelConfig, Section, Share, Side
+from tdattn_jax.configs.schema import Auto, Config, DataConfig, ModelConfig, Section, Share, Side
 
 DETECTOR = "google/owlvit-base-patch32"
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
@@ -24,9 +24,14 @@ class ObjectsData(DataConfig):
     """Flow and pose are this many times coarser than the frame."""
     min_score: Share = 0.6
     """Candidates with a lower `score` are left out."""
+    find_labels: bool = True
+    """Look for the labels of the training boxes by name, so that predictions carry them."""
 
 
 class ObjectsModel(ModelConfig):
+    ranker: bool | Auto = False
+    """Rank the candidates by their cues, in place of the network that maps pixels. `auto`: where
+    the detector finds the training clips' candidates, or there is a `looks.csv`."""
     encoder: Literal["light", "three-stream"] = "light"
     """One trunk with small stems for pose and flow, or a whole ResNet for each."""
     decoder: Literal["light", "transposed"] = "light"
@@ -64,6 +69,8 @@ class ObjectsLoss(Section):
     """Weight of the cross entropy over the candidate boxes."""
     peak: NonNegativeFloat = 1
     """Weight of the cross entropy of the map's peak, which says whether anything is attended."""
+    look: NonNegativeFloat = 0.5
+    """Weight of the ranker's loss for the point that is looked at."""
 
 
 class Perception(Section):
@@ -98,6 +105,13 @@ class ObjectsConfig(Config):
     model: ObjectsModel = ObjectsModel()
     loss: ObjectsLoss = ObjectsLoss()
     perception: Perception = Perception()
+
+    @property
+    def clear_state_every(self) -> int:
+        """A ranker's memory needs no training, so one that learnt from photos keeps it too."""
+        if self.model.ranker is True and self.model.memory == "none":
+            return 1
+        return 0 if self.model.ranker is True else super().clear_state_every
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:

@@ -35,7 +35,7 @@ def training_batches(
     windows = windows_of(problem, sequences)
     clips, length = config.train.batch_size, config.data.clip_length
     # Whole cells of the coarsest map are whole cells of every other.
-    turns = problem.wraps * min(f.shape[1] for f in problem.fields.values() if len(f.shape) == 3)
+    turns = problem.wraps and min(f.shape[1] for f in problem.fields.values() if len(f.shape) == 3)
     kinds = {name: field.kind for name, field in features.fields.items() if field.kind in MOVED}
     failures: list[Exception] = []
 
@@ -60,6 +60,8 @@ def training_batches(
 
     def augmented(window: Arrays) -> Arrays:
         view, values = window.pop("view")[0], [window[name] for name in kinds]
+        if not values:
+            return window
         moved = tf.numpy_function(move, [view, *values], [x.dtype for x in values], stateful=False)
         return window | dict(zip(kinds, moved, strict=True))
 

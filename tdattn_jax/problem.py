@@ -61,8 +61,6 @@ class Problem(ABC):
 
     headline: ClassVar[str]
     """The metric that picks the best checkpoint."""
-    inputs: ClassVar[tuple[str, ...]]
-    """The fields that the network reads."""
 
     @classmethod
     @abstractmethod
@@ -93,6 +91,11 @@ class Problem(ABC):
     @property
     @abstractmethod
     def needs(self) -> Needs: ...
+
+    @property
+    @abstractmethod
+    def inputs(self) -> tuple[str, ...]:
+        """The fields that the network reads."""
 
     @property
     def fields(self) -> dict[str, Field]:

@@ -36,7 +36,7 @@ class Attention:
     box: Box | None
     """None when nothing is attended."""
     score: float
-    """From 0 to 1: how strong the evidence is."""
+    """From 0 to 1: a ranker's chance that the box is right; else how strong the evidence is."""
     peak: Point | None
     """The highest point of the map."""
     subtask: str | None

@@ -15,13 +15,14 @@ from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.geometry import boxes, skeleton
 from tdattn_jax.objects.choice import DEFAULT_NOTHING, MATCH_IOU, Choice, choose
 from tdattn_jax.objects.problem import ObjectsProblem, require_attenders
+from tdattn_jax.objects.ranker_choice import DEFAULT_SOMETHING, GRID, choose_ranked, fit_calibration
 from tdattn_jax.objects.results import Attention
 from tdattn_jax.perception.sources import candidates_origin
 from tdattn_jax.problem import Thresholds
 
 _SILENT = -1.0
 """A strength below every threshold."""
-_EMPTY_GRID = (112, 112)
+_BOX_MEASURES = ("box_accuracy", "ray_accuracy", "_strength", "_nothing", "_candidates", "_chance")
 _CENTRAL_BOX = np.array([[0.3, 0.3, 0.7, 0.7]])
 Boxes = Float[np.ndarray, "n 4"]
 
@@ -72,6 +73,7 @@ class ObjectScorer:
     recognises_subtasks: bool
     usual_labels: Mapping[str, int] | None
     """How often each label was attended in training. None where no baselines are wanted."""
+    ranks: bool = False
 
     @classmethod
     def of(
@@ -79,12 +81,26 @@ class ObjectScorer:
     ) -> "ObjectScorer":
         require_attenders(clips)
         usual = problem.facts["attended"] if baselines else None
-        return cls(problem.config.model.choice, bool(problem.subtasks), usual)
+        return cls(problem.config.model.choice, bool(problem.subtasks), usual, problem.ranks)
 
     def measure(self, clip: Clip, example: Arrays, outputs: Arrays) -> dict[str, float | str]:
+        measures: dict[str, float | str] = {"_origin": candidates_origin(clip)}
+        if example.get("looked"):
+            guesses = {"": outputs["look"], "centre:": np.full(2, 0.5)}
+            for name, point in guesses.items():
+                distance = np.linalg.norm(point - example["looks_at"])
+                measures[f"{name}look_distance"] = float(distance)
+        if not example.get("boxed", True):
+            return measures | dict.fromkeys(_BOX_MEASURES, np.nan)
+        return self._measure_box(clip, example, outputs) | measures
+
+    def _measure_box(self, clip: Clip, example: Arrays, outputs: Arrays) -> dict[str, float | str]:
         pose, attended = example["pose"], example["attended"][boxes.area(example["attended"]) > 0]
         candidates = example["candidates"][example["candidates"].any(1)]
-        if outputs:
+        chance = np.nan
+        if "chances" in outputs:
+            attention, choice, chance = choose_ranked(outputs["chances"], candidates)
+        elif outputs:
             attention = outputs["attention"]
             choice = choose(attention, candidates, self.rule)
         else:
@@ -107,7 +123,7 @@ class ObjectScorer:
             "_strength": choice.strength if example["anyone"] else _SILENT,
             "_nothing": nothing,
             "_candidates": len(candidates),
-            "_origin": candidates_origin(clip),
+            "_chance": chance,
             "central_box:box_accuracy": box_accuracy(_CENTRAL_BOX, attended)[0],
         }
         if example["subtask"]:
@@ -139,30 +155,43 @@ class ObjectScorer:
 
     def calibrate(self, measures: pd.DataFrame) -> Thresholds:
         """The most accurate threshold; of equals, the nearest to the default."""
-        options = sorted(np.arange(0, 0.9, 0.02).round(2), key=lambda t: abs(t - DEFAULT_NOTHING))
+        options = sorted(np.arange(0, 0.9, 0.02).round(2), key=lambda t: abs(t - self._default))
         best = max(options, key=lambda t: _accuracy(measures, "box_accuracy", t).sum())
-        return {"nothing": float(best)}
+        if not self.ranks:
+            return {"nothing": float(best)}
+
+        # Without a frame in which nothing is attended, never saying so would always win.
+        least = float(best) if measures["_nothing"].any() else self._default
+        answered = measures[measures["_strength"] >= least]
+        weights = 1 / np.sqrt(answered.groupby(level=0)["_chance"].transform("size"))
+        columns = (answered["_chance"], answered["box_accuracy"], weights)
+        return {"nothing": least, **fit_calibration(*(each.to_numpy(float) for each in columns))}
+
+    @property
+    def _default(self) -> float:
+        return DEFAULT_SOMETHING if self.ranks else DEFAULT_NOTHING
 
     def scores(self, measures: pd.DataFrame, thresholds: Thresholds) -> pd.DataFrame:
-        least = thresholds.get("nothing", DEFAULT_NOTHING)
+        least = thresholds.get("nothing", self._default)
         decided = {
             name: _accuracy(measures, name, least) for name in ("box_accuracy", "ray_accuracy")
         }
         return measures.select_dtypes("number").filter(regex="^[^_]").assign(**decided)
 
     def notes(self, measures: pd.DataFrame) -> dict[str, Any]:
+        boxed = measures["box_accuracy"].notna()
         without = int((measures["_candidates"] == 0).sum())
         return {
             "candidates": " and ".join(sorted(set(measures["_origin"]))),
             "frames_without_candidates": without,
-            "frames_without_head": int(measures["ray_accuracy"].isna().sum()),
+            "frames_without_head": int(measures["ray_accuracy"].isna()[boxed].sum()),
         }
 
 
 def _as_choice(answer: Attention | None, scale: np.ndarray) -> tuple[np.ndarray, Choice]:
     """The map and the choice of `rules`, which has no threshold."""
     if answer is None or answer.box is None:
-        return np.zeros(_EMPTY_GRID), Choice(None, np.zeros(4), np.full(2, 0.5), _SILENT)
+        return np.zeros(GRID), Choice(None, np.zeros(4), np.full(2, 0.5), _SILENT)
     box = answer.box / scale
     return answer.maps["attention"], Choice(None, box, boxes.centre(box), 1.0)
 
