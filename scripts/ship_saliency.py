@@ -7,7 +7,8 @@ from flax.traverse_util import flatten_dict
 from safetensors.numpy import save_file
 
 from tdattn_jax.backbones.imagenet import is_frozen
-from tdattn_jax.runs.run import BUILT_IN, SHIPPED_WEIGHTS, DataCard, Run
+from tdattn_jax.runs.data_card import DataCard
+from tdattn_jax.runs.run import BUILT_IN, SHIPPED_WEIGHTS, Run
 
 NOTICE = (
     "'saliency' models free viewing of photos and ignores the question. "

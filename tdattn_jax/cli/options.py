@@ -9,12 +9,17 @@ Preset = Annotated[str, Argument(help="A preset's name, or a TOML file that exte
 RunFolder = Annotated[Path, Argument(help="A run folder.")]
 NewData = Annotated[Path, Argument(help="The data folder to make.")]
 Data = Annotated[Path, Option(help="The data folder.")]
+SeveralData = Annotated[
+    list[Path], Option("--data", help="A data folder. Give it again to train on several.")
+]
 Out = Annotated[Path, Option(help="The folder to write to.")]
 Split = Annotated[str, Option(help="train, val or test.")]
 Settings = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Override a config key.")
 ]
-RecordsRoot = Annotated[Path | None, Option(help="Where records are kept. [default: DATA/records]")]
+RecordsRoot = Annotated[
+    Path | None, Option(help="Where records are kept. [default: records in the first DATA]")
+]
 DeviceCount = Annotated[int | None, Option(min=1, help="Use only this many devices.")]
 TextEncoder = Annotated[
     str | None, Option(metavar="FOLDER", help="A local copy of the run's text encoder.")

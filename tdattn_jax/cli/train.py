@@ -3,12 +3,12 @@ from typing import Annotated
 
 from typer import Option
 
-from tdattn_jax.cli.options import Data, DeviceCount, Preset, RecordsRoot, Settings
+from tdattn_jax.cli.options import DeviceCount, Preset, RecordsRoot, Settings, SeveralData
 
 
 def train(
     preset: Preset,
-    data: Data,
+    data: SeveralData,
     run: Annotated[Path, Option(help="The run folder to make or resume.")],
     init: Annotated[Path | None, Option(help="Start from this run's weights.")] = None,
     folds: Annotated[int | None, Option(min=2, help="Cross-validate, with this many runs.")] = None,
@@ -26,9 +26,9 @@ def train(
     from tdattn_jax.configs.loading import load_request
 
     request = load_request(preset, settings or ())
-    from tdattn_jax.data.folder import DataFolder
+    from tdattn_jax.data.combined import open_folders
 
-    folder = DataFolder.open(data)
+    folder = open_folders(data)
     from tdattn_jax.training.devices import Devices
     from tdattn_jax.training.hosts import join_hosts
 

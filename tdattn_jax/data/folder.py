@@ -107,6 +107,11 @@ class DataFolder:
         return cls(root, tuple(clips), stated)
 
     @property
+    def place(self) -> str:
+        """For messages."""
+        return str(self.root)
+
+    @property
     def synthetic(self) -> bool:
         return (self.root / SYNTHETIC_MARK).exists()
 

@@ -19,9 +19,11 @@ from tdattn_jax.backbones.sentences import SentenceEncoder, Sentences, TextStati
 from tdattn_jax.configs.loading import flatten, load_config, schema_keys, to_toml, updated
 from tdattn_jax.configs.schema import Config
 from tdattn_jax.data.clip import Clip
+from tdattn_jax.data.combined import open_folders
 from tdattn_jax.data.folder import SYNTHETIC_MARK, DataFolder
 from tdattn_jax.problem import Problem
 from tdattn_jax.runs.checkpoints import Checkpoint, Checkpoints
+from tdattn_jax.runs.data_card import DataCard
 from tdattn_jax.runs.migration import FORMAT, migrated
 from tdattn_jax.runs.problems import PROBLEMS, Parts
 from tdattn_jax.runs.transfer import merged
@@ -34,17 +36,6 @@ BUILT_IN = Path(__file__).parent / "built_in"
 SHIPPED_WEIGHTS = "weights.safetensors"
 _LOCAL = ("text_encoder", "detector", "pose_model", "backbone_weights", "min_score")
 _COPY_AGAIN = "Copy the run again."
-
-
-class DataCard(BaseModel, frozen=True):
-    """The data folder that a run was trained on."""
-
-    path: str = ""
-    identity: str = ""
-    synthetic: bool = False
-    splits: dict[str, str] = {}
-    fold: bool = False
-    """The splits are those of a cross-validation, and overrule the folder's own."""
 
 
 class RunCard(BaseModel, frozen=True):
@@ -170,12 +161,15 @@ class Run:
         return Checkpoint(0, merged(variables, unflatten_dict(load_file(file), sep="/")))
 
     def open_data(self, data: Path | None = None) -> DataFolder:
-        """The folder `data`, or else the one that the run was trained on, split as it was then."""
+        """The folder `data`, or else those that the run was trained on, split as they were then."""
         card = self.card.data
-        if not (data or (card.path and Path(card.path).is_dir())):
-            gone = f"was trained on {card.path}, which is gone" if card.path else "has no data"
-            raise UserError(f"The run {self.path.name} {gone}. Give --data.")
-        return DataFolder.open(data or Path(card.path), card.splits)
+        if not data and not card.path:
+            raise UserError(f"The run {self.path.name} has no data. Give --data.")
+        for path in () if data else itertools.filterfalse(Path.is_dir, card.paths):
+            raise UserError(
+                f"The run {self.path.name} was trained on {path}, which is gone. Give --data."
+            )
+        return card.resumed(open_folders([data] if data else card.paths))
 
     def notice(self, clips: Sequence[Clip]) -> str:
         """What to tell a user who predicts on these clips."""
@@ -198,18 +192,12 @@ class Run:
     def divide(self, folder: DataFolder) -> DataFolder:
         if not self.card.data.fold:
             return folder
-        if not (divided := folder.with_splits(self.card.data.splits)).clips:
+        if not (divided := folder.with_splits(self.card.data.splits_for(folder))).clips:
             raise UserError(
                 f"{self.path} is a fold, which knows only the clips of its cross-validation, and "
-                f"{folder.root} has none of them. Use a run that was trained without --folds."
+                f"{folder.place} has none of them. Use a run that was trained without --folds."
             )
         return divided
-
-    def splits_in(self, folder: DataFolder) -> dict[str, str]:
-        """Its clips' splits if `folder` is where it was trained, even if that has changed since."""
-        card = self.card.data
-        same = card.path == str(folder.root.resolve()) or card.identity == folder.identity
-        return card.splits if same else {}
 
     @contextmanager
     def locked(self) -> Iterator[None]:

@@ -28,7 +28,7 @@ def seen_by(run: Run, folder: DataFolder) -> Seen:
     """A run that recorded only its clips' names is looked up in its folder, if that is found."""
     if run.card.seen is not None:
         return run.card.seen
-    splits = run.splits_in(folder)
+    splits = run.card.data.splits_in(folder)
     if not splits and run.card.data.path:
         with suppress(UserError):
             folder, splits = DataFolder.open(Path(run.card.data.path)), run.card.data.splits

@@ -89,7 +89,7 @@ def _held_out(
         left_out |= {clip.name for clip in clips} - {clip.name for clip in unseen}
     if not scored:
         raise UserError(
-            f"No {split} clip of {folder.root} is held out: {runs[0].path.name} or its --init has "
+            f"No {split} clip of {folder.place} is held out: {runs[0].path.name} or its --init has "
             f"trained or validated on the media of all {len(left_out)}, such as "
             f"'{min(left_out)}'. Evaluate on other media, or train without them."
         )

@@ -4,8 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from tdattn_jax.configs.loading import Request
+from tdattn_jax.data.combined import CombinedFolder
 from tdattn_jax.data.folder import DataFolder
-from tdattn_jax.data.splits import fold_splits
+from tdattn_jax.data.splits import fold_splits, related
 from tdattn_jax.runs.migration import FORMAT
 from tdattn_jax.runs.run import FoldsCard, Run, fold_path
 from tdattn_jax.system.errors import UserError
@@ -27,16 +28,16 @@ def train_folds(request: Request, folder: DataFolder, path: Path, job: Job, coun
         raise UserError(
             f"{path} has {card.folds} folds. Keep --folds {card.folds}, or name a new --run."
         )
-    folds = fold_splits(folder.clips, count, by_content=card.format > 1)
     if Run.exists(first := fold_path(path, 0)):
-        request = _like_first_fold(request, Run.open(first), card)
-        job = replace(job, init=job.init or card.init)
+        request = _like_first_fold(request, begun := Run.open(first), card)
+        job, folder = replace(job, init=job.init or card.init), begun.card.data.named(folder)
+    folds = _folds(folder, count, by_content=card.format > 1)
 
     job.devices.gather()
     if job.devices.leads and not Run.exists(first):
         init = job.init.resolve() if job.init and Run.exists(job.init) else job.init
-        begun = {"config": request.config.model_dump(mode="json"), "init": init}
-        write_text(mark, card.model_copy(update=begun).model_dump_json())
+        start = {"config": request.config.model_dump(mode="json"), "init": init}
+        write_text(mark, card.model_copy(update=start).model_dump_json())
     try:
         for fold, splits in enumerate(folds):
             logger.info(f"Fold {fold + 1} of {count}")
@@ -44,6 +45,26 @@ def train_folds(request: Request, folder: DataFolder, path: Path, job: Job, coun
     finally:
         if job.devices.leads and not first.exists():
             mark.unlink()
+
+
+def _folds(folder: DataFolder, count: int, by_content: bool) -> list[dict[str, str]]:
+    """Beside other folders, a folder of a model's guesses only trains: it is never scored."""
+    if not isinstance(folder, CombinedFolder):
+        return fold_splits(folder.clips, count, by_content)
+    clips = [*folder.clips, *folder.left_out]
+    guessed = {p.root for p in folder.parts.values() if len(p.guessed_clips) == len(p.clips)}
+    scored = [clip for clip in clips if clip.root not in guessed] or clips
+    sets = related(clips)
+    return [
+        splits
+        | {
+            name: "train"
+            for names in sets
+            if all(splits.get(name, "train") == "train" for name in names)
+            for name in names
+        }
+        for splits in fold_splits(scored, count)
+    ]
 
 
 def _like_first_fold(request: Request, first: Run, card: FoldsCard) -> Request:

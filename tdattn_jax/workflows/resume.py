@@ -33,7 +33,7 @@ def refuse_changes(config: Config, folder: DataFolder, earlier: Run) -> None:
     now, then = flatten(config), flatten(earlier.config)
     if earlier.card.data.identity != folder.identity:
         raise UserError(
-            f"{earlier.path} was trained on other data than {folder.root} holds now. Name a new "
+            f"{earlier.path} was trained on other data than {folder.place} holds now. Name a new "
             f"--run, with --init {earlier.path} to start from its weights."
         )
     for key in now | then:

@@ -1,7 +1,7 @@
 """`tdattn train`: check, prepare, then start or resume a run and take it through its stages."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,12 +11,15 @@ from tdattn_jax.backbones.sentences import SentenceEncoder, Sentences
 from tdattn_jax.configs.loading import Request
 from tdattn_jax.configs.schema import Config
 from tdattn_jax.core.types import Tree
+from tdattn_jax.data.clip import Clip
+from tdattn_jax.data.combined import CombinedFolder
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.problem import Problem
 from tdattn_jax.runs.checkpoints import Checkpoint, Checkpoints
+from tdattn_jax.runs.data_card import DataCard
 from tdattn_jax.runs.logs import Log
 from tdattn_jax.runs.problems import PROBLEMS
-from tdattn_jax.runs.run import DataCard, Run, RunCard
+from tdattn_jax.runs.run import Run, RunCard
 from tdattn_jax.runs.seen import Seen, held_out, seen_by, sides, with_clips
 from tdattn_jax.runs.transfer import transferred
 from tdattn_jax.system.errors import Stopped
@@ -57,9 +60,10 @@ def train(request: Request, folder: DataFolder, path: Path, job: Job, fold: bool
     source = None if earlier else _source(config, job)
     seen = seen_by(source, folder) if source else {}
     if earlier:
-        folder = folder.preserve_splits(earlier.card.data.splits)
+        folder = earlier.card.data.resumed(folder)
     elif source:
-        folder = folder.preserve_splits(source.splits_in(folder) | sides(seen, folder.clips))
+        known = source.card.data.splits_in(folder) | sides(seen, folder.clips)
+        folder = folder.preserve_splits(known)
         _note_seen(seen, folder, source)
 
     with ExitStack() as held:
@@ -80,6 +84,7 @@ def train(request: Request, folder: DataFolder, path: Path, job: Job, fold: bool
         from tdattn_jax.input_pipeline.batches import SequenceReader, training_batches, windows_of
 
         sequences, validating = records.sequences("train"), records.sequences("val")
+        _note_unused(folder, [sequence.clip for sequence in sequences])
         config = schedule.with_steps(problem.config, len(windows_of(problem, sequences)), devices)
         problem = replace(problem, config=config)
         if earlier and request.stated is None and latest.step > (config.train.steps or 0):
@@ -151,6 +156,19 @@ def _note_seen(seen: Seen, folder: DataFolder, source: Run) -> None:
         )
 
 
+def _note_unused(folder: DataFolder, learnt: Sequence[Clip]) -> None:
+    if not isinstance(folder, CombinedFolder):
+        return
+    if folder.left_out:
+        logger.info(
+            f"note: {len(folder.left_out)} clips, such as '{folder.left_out[0].name}', are left "
+            "out, because another folder holds out the same media for validation or testing."
+        )
+    roots = {clip.root for clip in learnt}
+    for part in (part for part in folder.parts.values() if part.root not in roots):
+        logger.warning(f"{part.place} has no training clip with labels for this preset.")
+
+
 def _start(problem: Problem, sentences: Sentences, source: Run | None) -> Checkpoint:
     variables = initial_variables(problem, len(sentences.statistics.mean))
     if source:
@@ -179,17 +197,10 @@ def _validator(
 def _card(
     problem: Problem, folder: DataFolder, sentences: Sentences, preset: str, fold: bool, seen: Seen
 ) -> RunCard:
-    data = DataCard(
-        path=str(folder.root.resolve()),
-        identity=folder.identity,
-        synthetic=folder.synthetic,
-        splits={clip.name: clip.split for clip in folder.clips},
-        fold=fold,
-    )
     return RunCard(
         preset=preset,
         facts=dict(problem.facts),
-        data=data,
+        data=DataCard.of(folder, fold),
         seen=with_clips(seen, folder.clips),
         text=sentences.statistics,
     )

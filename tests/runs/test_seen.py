@@ -15,7 +15,8 @@ from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.splits import fold_splits
 from tdattn_jax.media.copies import content_id
 from tdattn_jax.media.pictures import write_picture
-from tdattn_jax.runs.run import DataCard, Run
+from tdattn_jax.runs.data_card import DataCard
+from tdattn_jax.runs.run import Run
 from tdattn_jax.runs.seen import held_out, seen_by, with_clips
 from tdattn_jax.training.report import summarise
 from tdattn_jax.workflows import ablate

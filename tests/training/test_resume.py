@@ -8,7 +8,8 @@ from tdattn_jax.backbones.sentences import TextStatistics
 from tdattn_jax.configs import loading
 from tdattn_jax.configs.loading import PRESETS, Request, flatten, load_config, load_request, updated
 from tdattn_jax.data.folder import DataFolder
-from tdattn_jax.runs.run import DataCard, Run, RunCard
+from tdattn_jax.runs.data_card import DataCard
+from tdattn_jax.runs.run import Run, RunCard
 from tdattn_jax.system.errors import Stopped, UserError
 from tdattn_jax.training.devices import Devices
 from tdattn_jax.workflows import folds
