@@ -25,11 +25,11 @@ endif
 # uv installs no bytecode, so every import would be compiled again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help train test lint bench saliency docs
+.PHONY: help train test lint bench saliency objects-base docs
 .DEFAULT_GOAL := help
 
 help:  ## this list
-	@sed -n 's/^\([a-z]*\):.*## /make \1\t/p' Makefile | expand -t 16
+	@sed -n 's/^\([a-z-]*\):.*## /make \1\t/p' Makefile | expand -t 20
 
 train: .venv/.$(ACCEL)  ## train, evaluate and draw overlays; takes ACCEL PRESET DATA RUN SET DEVICES
 	@$(BIN)/python -m tdattn_jax.configs "$(PRESET)" >/dev/null
@@ -62,7 +62,17 @@ saliency: .venv/.cpu  ## rebuild the built-in run 'saliency'; OSIE names the dow
 	$(BIN)/tdattn train gaze --data data/osie --run runs/saliency \
 		--set augment.zoom=0.1 --set augment.light=0.15 --set loss.by_people=true
 	$(BIN)/tdattn eval runs/saliency
-	$(BIN)/python -m scripts.ship_saliency runs/saliency
+	$(BIN)/python -m scripts.ship_run runs/saliency saliency
+
+objects-base: .venv/.cpu  ## rebuild the built-in run 'objects-base'; SETS names its data folders
+	@test -n "$(SETS)" || { echo "error: name the folder that holds vcoco, osie_touched, gazefollow \
+	and stanford40, as in make objects-base SETS=dir" >&2; exit 2; }
+	test -d data/priors || $(BIN)/python -m scripts.ship_objects_priors "$(SETS)/vcoco/without_pictures.csv" data/priors
+	test -d data/stanford40-labelled || $(BIN)/python -m scripts.label_stanford40 "$(SETS)/stanford40" data/stanford40-labelled
+	$(BIN)/tdattn train scripts/objects-base.toml --run runs/objects-base --records data/records \
+		$(foreach set,vcoco osie_touched gazefollow,--data "$(SETS)/$(set)") \
+		--data data/priors --data data/stanford40-labelled
+	$(BIN)/python -m scripts.ship_run runs/objects-base objects-base
 
 docs: .venv/.cpu  ## write the manual's tables of keys from the schemas
 	$(BIN)/python -m scripts.write_key_tables

@@ -7,11 +7,14 @@ given boxes: the true object among made-up ones. The verb is put in one of sever
 """
 
 import sys
+from collections import defaultdict
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from tdattn_jax.configs.loading import read_toml
 from tdattn_jax.data.object_tables import CORNERS
 from tdattn_jax.geometry import boxes
 from tdattn_jax.media.pictures import write_picture
@@ -32,12 +35,7 @@ _WORDING_SHARES = (0.2, 0.15, 0.65)
 def write_priors(source: Path, root: Path) -> None:
     rows, rng = pd.read_csv(source), np.random.default_rng(0)
     chosen = rows.sample(frac=1, random_state=0).groupby("text").head(_PER_VERB)
-    tables: dict[str, list[dict[str, object]]] = {
-        "clips": [],
-        "people": [],
-        "poses": [],
-        "boxes": [],
-    }
+    tables: dict[str, list[dict[str, object]]] = defaultdict(list)
     for number, row in chosen.iterrows():
         clip = {"clip": f"prior-{number}"}
         frame, person = clip | {"frame": 0}, row[list(PERSON_CORNERS)].to_numpy(float)
@@ -61,11 +59,8 @@ def write_priors(source: Path, root: Path) -> None:
 
 
 def _worded(text: str, label: str, rng: np.random.Generator) -> str:
-    wordings = [
-        text,
-        text.replace("something", f"the {label}"),
-        rng.choice(WORDINGS[text]["train"]),
-    ]
+    other = rng.choice(WORDINGS[text]["train"])
+    wordings = [text, text.replace("something", f"the {label}"), other]
     return str(rng.choice(wordings, p=_WORDING_SHARES))
 
 
@@ -85,9 +80,7 @@ def _wrong_boxes(
     corners = np.concatenate([borrowed, np.c_[centres - halves, centres + halves]]).clip(0, _SIDE)
     labels = [*others["label"], *rng.choice(sorted(set(THINGS.values())), _SCATTERED)]
     visible = (corners[:, 2:] - corners[:, :2]).min(1) > 4
-    return [
-        (box, label) for box, label, shows in zip(corners, labels, visible, strict=True) if shows
-    ]
+    return list(compress(zip(corners, labels, strict=True), visible))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, Protocol, Self
 
 import flax.linen as nn
 import numpy as np
@@ -59,13 +59,15 @@ class Problem(ABC):
     facts: Mapping[str, Any]
     """What `fit` learnt from the training tables, as JSON."""
 
-    headline: ClassVar[str]
-    """The metric that picks the best checkpoint."""
-
     @classmethod
     @abstractmethod
     def fit(cls, config: Any, folder: DataFolder) -> Self:
         """Refuses a folder that it cannot learn from."""
+
+    @property
+    @abstractmethod
+    def headline(self) -> str:
+        """The metric that picks the best checkpoint. Higher is better."""
 
     @property
     def notice(self) -> str:

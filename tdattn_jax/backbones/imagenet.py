@@ -1,5 +1,6 @@
 """What all ImageNet backbones share: their input scaling, their weights and their freezing."""
 
+import functools
 import re
 from typing import Any
 
@@ -53,16 +54,16 @@ def is_frozen(path: tuple[str, ...], config: ModelConfig) -> bool:
 
 
 def with_pretrained(variables: Tree, config: ModelConfig, option: str) -> Tree:
-    """`variables`, with the weights that the config names in every backbone."""
+    """`variables`, with the weights that the config names in every backbone, if it has any."""
     if config.backbone_weights == "random":
         return variables
     imagenet = config.backbone_weights == "imagenet"
     source = _HUB[config.backbone] if imagenet else config.backbone_weights
-    tensors = open_tensors(model_folder(source, option))
+    tensors = functools.cache(lambda: open_tensors(model_folder(source, option)))
 
     def visit(collections: Tree, name: str) -> Tree:
         if name.startswith(PREFIX):
-            return _load(collections, tensors)
+            return _load(collections, tensors())
         visited = {kind: dict(tree) for kind, tree in collections.items()}
         for child, value in collections["params"].items():
             if isinstance(value, dict):

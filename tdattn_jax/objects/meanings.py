@@ -35,7 +35,7 @@ class Meanings:
     def __call__(
         self, candidates: Candidates, detector: str
     ) -> tuple[Float[np.ndarray, "n d"], Float[np.ndarray, "n kinds"]]:
-        """Vectors of length 1, or 0 for a nameless given box; and how like each of `KINDS` it is."""
+        """Vectors of length 1, or 0 for a nameless given box; and the shares of `KINDS`."""
         vectors = np.zeros((len(candidates), self.size), np.float32)
         kinds = np.zeros((len(candidates), len(KINDS)), np.float32)
         with self._lock:

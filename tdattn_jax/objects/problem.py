@@ -40,7 +40,6 @@ class ObjectsProblem(Problem):
     """Its facts: `classes`, `classes_are_subtasks`, `labels`, and their `attended` counts."""
 
     config: ObjectsConfig
-    headline = "box_accuracy"
 
     @classmethod
     def fit(cls, config: ObjectsConfig, folder: DataFolder) -> Self:
@@ -70,6 +69,10 @@ class ObjectsProblem(Problem):
             facts |= {"meanings": config.model.text_encoder}
         longest = max(clip.sampled_frames(config.data.fps) for clip in clips)
         return cls(fit_clip_length(config, longest), facts)
+
+    @property
+    def headline(self) -> str:
+        return "look_accuracy" if self.ranks and not self.facts["attended"] else "box_accuracy"
 
     @property
     def ranks(self) -> bool:
@@ -202,7 +205,7 @@ class ObjectsProblem(Problem):
 
 
 def _decided(config: ObjectsConfig, clips: Sequence[Clip]) -> ObjectsConfig:
-    """The ranker reads what the detector saw. Given boxes lack that, and the pixels make up for it."""
+    """The ranker reads what the detector saw. Where boxes are given, only the pixels show that."""
     if config.model.ranker != AUTO:
         return config
     ranks = any(

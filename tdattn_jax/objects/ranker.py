@@ -8,9 +8,12 @@ from jaxtyping import Array, Float, Key
 
 from tdattn_jax.configs.objects import ObjectsModel
 from tdattn_jax.core.types import Arrays, Tree
+from tdattn_jax.geometry import boxes
 from tdattn_jax.layers import noise
+from tdattn_jax.objects.choice import MATCH_IOU
 from tdattn_jax.objects.ranker_inputs import BEARINGS, COLUMNS, CUES
 
+_KEEP = False
 PADDING_LOGIT = -1e4
 _PRIOR = {
     "objectness": 0.75, "grasp": 1.0, "near": 1.0, "whole": 2.0, "face": 0.3, "named": 2.0,
@@ -28,7 +31,7 @@ _DROPOUT, _TEXT_NOISE, _MEANING_NOISE = 0.2, 0.7, 0.5
 _HALF_LIFE_S = 0.15
 """Of the memory. After half a second a tenth of the old evidence is left."""
 _NEWCOMER_COST = 1.0
-"""A candidate that has just appeared starts this far below its logit, so a flicker is not chosen."""
+"""A new candidate starts this far below its logit, so a flicker is not chosen."""
 _LOYALTY = 0.5
 """What the last choice gains in a video, so that near ties do not alternate."""
 _LONGEST_GAP_S = 1.0
@@ -123,6 +126,10 @@ def _as_seen(batch: Arrays, model: ObjectsModel, keys: Key[Array, "b"] | None) -
     for use, group in enumerate(_DROPPED, 10):
         cues *= jnp.maximum(noise.kept(keys, use, model.cue_dropout, 1, 1, 1), _mask_without(group))
     has_words = noise.kept(keys, 20, 2 * min(model.cue_dropout, 0.5), 1, 1)
+    if _KEEP:
+        is_person = cues[..., COLUMNS.index("person")] > 0
+        matches = boxes.iou(batch["candidates"], batch["attended"]).max(-1) >= MATCH_IOU
+        has_words |= (is_person & matches).any(-1, keepdims=True)
     cues *= jnp.maximum(has_words[..., None], _mask_without("words"))
     size = text.shape[-1]
     text += _TEXT_NOISE * noise.normal(keys, 21, 1, size) * text.any(-1, keepdims=True)

@@ -13,7 +13,7 @@ DEFAULT_SOMETHING = 0.5
 """The chance that anything is attended, below which the answer is nothing."""
 GRID = (112, 112)
 _TWIN_SPREAD = 0.15
-"""Of the IoU at which one of two boxes is as often wrong as right, given that the other is right."""
+"""Around the matching IoU, a box goes from wrong to right when its twin is right."""
 _CAUTION = 2.0
 """How firmly a calibration stays at the identity, so that a few clips cannot bend it far."""
 

@@ -23,6 +23,8 @@ from tdattn_jax.problem import Thresholds
 _SILENT = -1.0
 """A strength below every threshold."""
 _BOX_MEASURES = ("box_accuracy", "ray_accuracy", "_strength", "_nothing", "_candidates", "_chance")
+_NEAR_LOOK = 0.15
+"""A look point this near, in the unit square, counts as right: twice one labeller's own error."""
 _CENTRAL_BOX = np.array([[0.3, 0.3, 0.7, 0.7]])
 Boxes = Float[np.ndarray, "n 4"]
 
@@ -90,6 +92,7 @@ class ObjectScorer:
             for name, point in guesses.items():
                 distance = np.linalg.norm(point - example["looks_at"])
                 measures[f"{name}look_distance"] = float(distance)
+                measures[f"{name}look_accuracy"] = float(distance <= _NEAR_LOOK)
         if not example.get("boxed", True):
             return measures | dict.fromkeys(_BOX_MEASURES, np.nan)
         return self._measure_box(clip, example, outputs) | measures

@@ -52,6 +52,8 @@ class RunCard(BaseModel, frozen=True):
     text: TextStatistics
     notice: str = ""
     """What a user of a built-in run must know."""
+    thresholds: dict[str, float] = {}
+    """Of a built-in run, which has no checkpoint to hold them."""
 
 
 class FoldsCard(BaseModel, frozen=True):
@@ -98,7 +100,7 @@ class Run:
         if not cls.exists(path):
             raise UserError(
                 f"{path} is not a run: it has no run.json. Name the --run of a training, or one of "
-                "the built-in runs: rules, saliency."
+                "the built-in runs: objects-base, rules, saliency."
             )
         try:
             values = json.loads(read_text(path / "run.json"))
@@ -158,7 +160,8 @@ class Run:
             return Checkpoint(0, {})
         shapes = self.problem.variable_shapes(len(self.card.text.mean))
         variables = with_pretrained(shapes, self.config.model, "--backbone-weights FOLDER")
-        return Checkpoint(0, merged(variables, unflatten_dict(load_file(file), sep="/")))
+        variables = merged(variables, unflatten_dict(load_file(file), sep="/"))
+        return Checkpoint(0, variables, thresholds=self.card.thresholds)
 
     def open_data(self, data: Path | None = None) -> DataFolder:
         """The folder `data`, or else those that the run was trained on, split as they were then."""

@@ -1,0 +1,41 @@
+"""Copies a run into the package, without its frozen trunk: `ship_run RUN NAME`."""
+
+import sys
+from pathlib import Path
+
+from flax.traverse_util import flatten_dict
+from safetensors.numpy import save_file
+
+from tdattn_jax.backbones.imagenet import is_frozen
+from tdattn_jax.runs.run import BUILT_IN, SHIPPED_WEIGHTS, DataCard, Run
+
+NOTICES = {
+    "saliency": (
+        "'saliency' models free viewing of photos and ignores the question. "
+        "It was trained on OSIE (Xu et al., 2014)."
+    ),
+    "objects-base": (
+        "'objects-base' was trained on V-COCO, GazeFollow, OSIE and Stanford 40. Its weights are "
+        "for research only."
+    ),
+}
+
+
+def ship(run: Run, name: str) -> Path:
+    """Only `seen` is kept of its data, so that no evaluation scores it on what it has learnt."""
+    target, best = BUILT_IN / name, run.best()
+    target.mkdir(exist_ok=True)
+    shipped = {"data": DataCard(), "notice": NOTICES[name], "thresholds": best.thresholds}
+    card = run.card.model_copy(update=shipped)
+    Run(target, run.config, card).save()
+    (target / "run.json").write_text(card.model_dump_json() + "\n")
+
+    tensors = flatten_dict(best.variables).items()
+    trained = {"/".join(path): x for path, x in tensors if not is_frozen(path, run.config.model)}
+    save_file(trained, target / SHIPPED_WEIGHTS)
+    (target / SHIPPED_WEIGHTS).chmod(0o644)
+    return target
+
+
+if __name__ == "__main__":
+    print(ship(Run.open(Path(sys.argv[1])), sys.argv[2]))
