@@ -16,6 +16,8 @@ Boxes = Float[np.ndarray, "n 4"]
 _REACH = 1.5
 """The distance, in widths of a hand, over which nearness fades."""
 _SUREST = 0.99
+_SURFACE = 0.6
+"""The share of the frame from which a box with several things on it is surely a surface."""
 _SMALL_PART = 0.15
 """Of a box's area. Smaller things inside it lie on it; larger ones are parts of it."""
 
@@ -45,6 +47,9 @@ def evidence_for(scene: Scene, person: Person) -> dict[str, Evidence]:
         boxes.area(corners)[:, None] < boxes.area(corners)
     )
     overlap, sure_grasps = boxes.iou(corners, corners), grasps.max(0) * scores**8
+    lying_on = ((inside.T > 0.85) * (overlap < _SMALL_PART) * scores**2).sum(1)
+    share = boxes.area(corners / scene.frame.scale)
+    surface = np.tanh((lying_on / 4) ** 2) * (share / _SURFACE).clip(max=1)
     return {
         "objectness": np.log(odds),
         "grasp": grasps.max(0),
@@ -54,9 +59,10 @@ def evidence_for(scene: Scene, person: Person) -> dict[str, Evidence]:
         "face": _facing(person, corners),
         "person": np.array([each.label.lower() == PERSON for each in candidates], float),
         "worn": _worn(person, corners, [each.label for each in candidates]),
-        "backdrop": boxes.area(corners / scene.frame.scale) ** 2,
-        "whole": ((inside.T > 0.85) * (overlap > _SMALL_PART) * sure_grasps).max(1, initial=0),
-        "surface": np.tanh(((inside.T > 0.85) * (overlap < _SMALL_PART) * scores**8).sum(1) / 2),
+        "backdrop": share**3,
+        "whole": ((inside.T > 0.85) * (overlap > _SMALL_PART) * sure_grasps).max(1, initial=0)
+        * (1 - surface),
+        "surface": surface,
     }
 
 

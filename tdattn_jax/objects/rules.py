@@ -18,7 +18,7 @@ from tdattn_jax.scene.scene import Needs, Scene
 
 WEIGHTS = {
     "objectness": 1.5, "grasp": 2.0, "near": 2.0, "whole": 4.0, "motion": 0.7, "shared_motion": 1.8,
-    "face": 0.6, "words": 4.5, "person": -3.0, "worn": -2.0, "backdrop": -1.5, "surface": -1.5,
+    "face": 0.6, "words": 4.5, "person": -3.0, "worn": -2.0, "backdrop": -2.0, "surface": -2.5,
 }  # fmt: skip
 _LEAST_LEAD = 0.1
 _HALF_LIFE_S = 0.2

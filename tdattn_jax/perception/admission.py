@@ -1,8 +1,8 @@
 """Which detections become candidates.
 
 What a whole person holds is small and often has a low score, so the first key frame of such a scene
-admits every detection. Otherwise only what is sure, named or at a hand is admitted, or a video
-would gather identities for shadows and for the parts of its objects.
+admits every detection. Otherwise only what is sure, named, at a hand or like a candidate is
+admitted, or a video would gather identities for shadows and for the parts of its objects.
 """
 
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ import numpy as np
 from jaxtyping import Bool, Float
 
 from tdattn_jax.geometry import boxes
+from tdattn_jax.perception.appearance import Appearance, Picture, shared_colours
 from tdattn_jax.perception.flow import Flow, carry
 from tdattn_jax.perception.tracks import Track, boxes_in, odds
 from tdattn_jax.perception.vocabulary import FACE, OBJECT, PERSON
@@ -18,12 +19,16 @@ from tdattn_jax.perception.vocabulary import FACE, OBJECT, PERSON
 Boxes = Float[np.ndarray, "n 4"]
 """In the unit square."""
 
-SURE, _TOUCHED, _LIKELY, _PERSON = 0.91, 0.88, 0.75, 0.82
-"""The least scores of any object, of one at a hand, of a named one or a head, and of a person."""
-_GLIMPSED, _MOVING = 0.62, 0.008
+SURE, _EXPECTED, _LIKELY, _PERSON = 0.91, 0.86, 0.75, 0.82
+"""The least scores of any object, of an expected one, of a named one or a head, and of a person."""
+GLIMPSED, _MOVING = 0.62, 0.008
 """A hand's score, and the share of the frame that it moves between two frames."""
 _MARGIN = 0.03
 """A box nearer than this to an edge of the frame is cut off by it."""
+_HELD_IOU, _SAME_KIND = 0.07, 0.9
+"""The overlap of a hand with what it holds; the cosine of two embeddings of one kind of thing."""
+_SKIN = 0.78
+"""The share of its colours that a box has in common with the middle of a hand."""
 _FAVOUR = 5
 """The odds are multiplied by this for what is named or at a hand, and again in someone's reach."""
 
@@ -55,10 +60,11 @@ def is_wide_view(tracks: Sequence[Track]) -> bool:
 
 def reaches_in(hand: Track, flow: Flow) -> bool:
     """Whether it moves at an edge of the frame, where only a part shows, and scores low."""
+    if hand.score < GLIMPSED or (hand.box.min() > _MARGIN and hand.box.max() < 1 - _MARGIN):
+        return False
     own = carry(hand.box[None], flow)[0, :2] - hand.box[:2]
     camera = np.median(flow[::8, ::8], (0, 1)) / flow.shape[1::-1]
-    at_edge = hand.box.min() < _MARGIN or hand.box.max() > 1 - _MARGIN
-    return hand.score >= _GLIMPSED and at_edge and bool(np.linalg.norm(own - camera) > _MOVING)
+    return bool(np.linalg.norm(own - camera) > _MOVING)
 
 
 def admitted(
@@ -70,14 +76,23 @@ def admitted(
         return new
 
     known = [track for track in tracks if track.kind == OBJECT and track.id and track.visible]
-    holds = boxes.iou(hands, boxes_in([t for t in known if t.score >= SURE])) > 0.1
-    touched = at_hand(boxes_in(new), hands[~holds.any(1)])
-    joined = []
+    holds = (
+        boxes.iou(hands, boxes_in([t for t in known if t.score >= SURE and t.usual_side < 0.5]))
+        > _HELD_IOU
+    )
+    # What lies wholly within a hand's box is more often a finger or a bracelet.
+    sticks_out = (boxes.share_inside(boxes_in(new), hands) < 0.8).all(1)
+    touched = at_hand(boxes_in(new), hands[~holds.any(1)]) & sticks_out
+
+    joined: list[Track] = []
     for track, is_touched in sorted(
         zip(new, touched, strict=True), key=lambda pair: -pair[0].score
     ):
-        least = _LIKELY if track.label in names else _TOUCHED if is_touched else SURE
-        if track.score >= least and not _repeats(track, [*known, *joined], first):
+        others = [*known, *joined]
+        expected = is_touched or sum(_is_like(track, other) for other in others) > 1
+        is_named = track.label in names
+        least = _LIKELY if is_named and first else _EXPECTED if is_named or expected else SURE
+        if track.score >= least and not _repeats(track, others, first):
             joined.append(track)
     return joined
 
@@ -94,8 +109,29 @@ def likeliest(
     return [tracks[index] for index in np.argsort(-priority, kind="stable")]
 
 
+def without_skin(tracks: Sequence[Track], rgb: Picture, hands: Boxes) -> list[Track]:
+    """Without the boxes that lie on a hand and show nothing but its skin."""
+
+    def is_skin(track: Track, hand: np.ndarray) -> bool:
+        palm = Appearance(rgb, boxes.scaled(hand, 0.4))
+        return shared_colours([Appearance(rgb, track.box)], [palm]).item() > _SKIN
+
+    on_hand = boxes.share_inside(boxes_in(tracks), hands) > 0.7
+    return [
+        t
+        for t, on in zip(tracks, on_hand, strict=True)
+        if not any(is_skin(t, h) for h in hands[on])
+    ]
+
+
 def at_hand(objects: Boxes, hands: Boxes) -> Bool[np.ndarray, "n"]:
     return (boxes.iou(objects, boxes.scaled(hands, 1.4)) > 0.01).any(1)
+
+
+def _is_like(track: Track, other: Track) -> bool:
+    """As one block is like another."""
+    sides = sorted((track.usual_side, other.usual_side))
+    return bool(track.embedding @ other.embedding > _SAME_KIND and sides[0] > 0.7 * sides[1])
 
 
 def _repeats(track: Track, others: Sequence[Track], first: bool) -> bool:

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from jaxtyping import Float, UInt8
 
+from tdattn_jax.geometry.boxes import coverage
 from tdattn_jax.media.pictures import resize
 
 Picture = UInt8[np.ndarray, "h w 3"]
@@ -17,6 +18,7 @@ _REACH = 2.5
 """How many of its own widths an object may move between two frames."""
 _SAME, _ALIKE = 14, 40
 """Root mean square differences, in levels of 255."""
+_NOISE = 6
 _COST_PER_WIDTH = 6
 """A far place must match clearly better, or a hidden object would jump to its neighbour."""
 _LEVELS = 4
@@ -65,6 +67,15 @@ class Appearance:
 
     def _error(self, other: "Appearance") -> float:
         return cv2.norm(other._patch, self._patch) / self._patch.size**0.5
+
+
+def has_changed(before: Picture, now: Picture, boxes: Float[np.ndarray, "n 4"]) -> np.ndarray:
+    """Whether each box of the unit square shows more of a difference than a camera's noise."""
+    moved = cv2.absdiff(before[::2, ::2, 1], now[::2, ::2, 1]) > _NOISE
+    rows, columns = coverage(boxes, *moved.shape)
+    return ((rows @ moved.astype(np.float32)) * columns).sum(1) > 0.01 * rows.sum(1) * columns.sum(
+        1
+    )
 
 
 def shared_colours(

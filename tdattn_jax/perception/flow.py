@@ -6,6 +6,8 @@ from jaxtyping import Float, Int8, UInt8
 
 Flow = Float[np.ndarray, "h w 2"]
 
+_STEP = 3
+"""Pixels between the vectors that move a box."""
 FLOW_UNITS = 4.0
 """Quantised flow counts quarters of a pixel, so it reaches 32 pixels a frame."""
 
@@ -36,11 +38,14 @@ def quantise(flow: Flow, stride: int) -> Int8[np.ndarray, "H W 2"]:
 def carry(boxes: Float[np.ndarray, "n 4"], flow: Flow) -> Float[np.ndarray, "n 4"]:
     """Each box of the unit square, moved by the median flow of the pixels that left its middle."""
     height, width, _ = flow.shape
-    size, vectors = np.array([width, height]), flow[::3, ::3].reshape(-1, 2)
-    x, y = (np.mgrid[:height:3, :width:3][::-1].reshape(2, -1) + 0.5 - vectors.T) / size[:, None]
-    moved = boxes.copy()
+    size, vectors = np.array([width, height]), flow[::_STEP, ::_STEP]
+    origins = np.mgrid[:height:_STEP, :width:_STEP][::-1] + 0.5 - np.moveaxis(vectors, -1, 0)
+    x, y = (origins / size[:, None, None]).astype(np.float32).reshape(2, -1)
+    moved, vectors = boxes.copy(), vectors.reshape(-1, 2)
     for box in moved:
-        (left, top), (right, bottom) = box[:2] + np.outer([0.15, 0.85], box[2:] - box[:2])
-        if (came := (x > left) & (x < right) & (y > top) & (y < bottom)).any():
-            box += np.tile(np.median(vectors[came], 0) / size, 2)
+        (left, top), (right, bottom) = (
+            box[:2] + np.outer([0.15, 0.85], box[2:] - box[:2])
+        ).tolist()
+        if len(came := vectors[(x > left) & (x < right) & (y > top) & (y < bottom)]):
+            box += np.tile(np.sort(came, axis=0)[len(came) // 2] / size, 2)
     return moved

@@ -21,9 +21,9 @@ _FOLLOWED, _NEW = 0.5, 0.8
 """The least presence. A new hand must be surer than one that is followed."""
 _LIKELY, _SURE = 0.7, 0.84
 """Scores of the detector's hands: worth a closer look, and a hand even without landmarks."""
-_SAME_HAND = 0.5
+_SAME_HAND = 0.3
 """The share of the smaller of two boxes that lies in the other."""
-_SMALLEST = 20
+_SMALLEST = 24
 """Pixels across a hand whose landmarks can still be found."""
 _SIDES: tuple[Side, Side] = ("left", "right")
 
@@ -61,15 +61,16 @@ class HandTracker:
         return hands[: self._most]
 
     def _search(self, rgb: np.ndarray, hints: np.ndarray, found: list[_Found]) -> None:
-        """Everywhere in the first frame; after that, in two of the places in turn."""
+        """Everywhere in the first frame; after that, in one place at a time."""
         squares = [
             crops.square_around(box, 2.5)
             for box in hints[: self._most]
             if boxes.side(box) >= _SMALLEST and not _is_among(box, [each.hand for each in found])
         ]
-        whole = crops.search_squares(*rgb.shape[:2])
-        if frame := next(self._frames):
-            squares = [group[frame % len(group)] for group in (squares, whole) if group]
+        whole, (turn, phase) = crops.search_squares(*rgb.shape[:2]), divmod(next(self._frames), 3)
+        if turn or phase:  # Two frames in three look only where a known hand should be.
+            places = squares if phase and (found or len(hints)) else whole
+            squares = [places[(turn + phase) % len(places)]] if places else []
         else:
             squares += whole
 

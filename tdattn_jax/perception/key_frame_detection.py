@@ -28,14 +28,15 @@ _PER_CROP = 6
 
 def closer_look(
     detect: Detect, rgb: Picture, names: tuple[str, ...], hands: Sequence[Boxes]
-) -> list[Candidate]:
-    """The objects at each person's `hands` that the whole frame shows too small."""
-    found, size = [], np.array(rgb.shape[1::-1])
+) -> tuple[list[Candidate], int]:
+    """The objects at each person's `hands`, if those are small, and how many crops that took."""
+    found, crops, size = [], 0, np.array(rgb.shape[1::-1])
     for own in [each for each in hands if len(each)][:_MOST_CROPS]:
         both = boxes.around(own.reshape(-1, 2))
         side = round((both[2:] - both[:2]).max() + 2 * _MARGIN * boxes.side(own).mean())
         if not 0 < side < min(_LARGEST_CROP * np.sqrt(size.prod()), size.min()):
             continue
+        crops += 1
         left, top = np.rint(boxes.centre(both) - side / 2).clip(0, size - side).astype(int)
         seen = _distinct(detect(rgb[top : top + side, left : left + side], names, True))
 
@@ -48,7 +49,7 @@ def closer_look(
             for each, box, is_wanted in zip(seen, placed, wanted, strict=True)
             if is_wanted and kind_of(each.label) == OBJECT
         ][:_PER_CROP]
-    return found
+    return found, crops
 
 
 def best_detections(found: Sequence[Candidate], names: tuple[str, ...]) -> list[Candidate]:

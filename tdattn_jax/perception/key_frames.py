@@ -34,6 +34,9 @@ class KeyFrames:
         self._key = None if is_cut else self._key
         return is_cut
 
+    def charge(self, detections: float) -> None:
+        self._credit -= detections
+
     def request(self) -> None:
         """Makes the next frame that is free for it a key frame."""
         self._key = None

@@ -13,7 +13,7 @@ from tdattn_jax.geometry.matching import match
 from tdattn_jax.media.frames import Frame
 from tdattn_jax.media.pictures import resize
 from tdattn_jax.perception import admission
-from tdattn_jax.perception.appearance import Picture
+from tdattn_jax.perception.appearance import Picture, has_changed
 from tdattn_jax.perception.flow import Flow, FlowEstimator, carry
 from tdattn_jax.perception.key_frame_detection import Boxes, Detect, best_detections, closer_look
 from tdattn_jax.perception.key_frames import KeyFrames
@@ -30,6 +30,10 @@ _MISSES, _MISSES_IN_HAND = 1, 4
 """Key frames through which an undetected track is carried, while it still looks like itself."""
 _MISS_COST = 0.95
 """Each of them multiplies its score by this."""
+_LARGE_HAND = 0.15
+"""Of the frame's side. The middle of a smaller hand's box is often what it holds."""
+_CROP_COST = 0.35
+"""Of a closer look, in detections."""
 _REMEMBERED_S = 10.0
 """For how long an object that is out of sight can return under the same id."""
 _LONGEST_WAIT = 600
@@ -57,19 +61,22 @@ class ObjectTracker:
         self._names: tuple[str, ...] = ()
         self._hands: list[Boxes] = []
         """Each person's, in the unit square."""
+        self._picture = np.zeros((*_PICTURE, 3), np.uint8)
         self._pending: _Pending | None = None
         self._first_look: Sequence[Candidate] | None = None
         self._late: list[Track] | None = None
 
     def advance(self, frame: Frame, names: tuple[str, ...]) -> list[Candidate]:
         """Moves on to a frame, and returns its people, faces and hands."""
-        self._picture = resize(frame.rgb, *_PICTURE)
+        before, self._picture = self._picture, resize(frame.rgb, *_PICTURE)
         flow = self._flow(resize(self._picture, *_FLOW))
         if self._key_frames.advance(self._picture, frame.time_s):
             self._cut()
         if names != self._names:
             self._look_for(names)
-        self._follow([t for t in self._tracks if not t.lost and (t.id or t.kind != OBJECT)], [flow])
+        followed = [t for t in self._tracks if not t.lost and (t.id or t.kind != OBJECT)]
+        changed = has_changed(before, self._picture, boxes_in(followed))
+        self._follow(list(itertools.compress(followed, changed)), [flow])
 
         if (found := self._detection(frame, flow)) is not None:
             self._merge([t for t in found if t.kind != OBJECT], frame.time_s, objects=False)
@@ -99,7 +106,9 @@ class ObjectTracker:
             )
 
         bodies = np.reshape([each.box for each in people if each.box], (-1, 4)) / frame.scale
-        ranked = admission.likeliest([*self._shown(), *new], bodies, self._all_hands, self._names)
+        shown, large = [*self._shown(), *new], boxes.side(self._all_hands) > _LARGE_HAND
+        shown = admission.without_skin(shown, self._picture, self._all_hands[large])
+        ranked = admission.likeliest(shown, bodies, self._all_hands, self._names)
         kept = sorted(ranked[:most], key=lambda track: -track.score)
         return tuple(self._identify(track).as_candidate(frame.scale) for track in kept)
 
@@ -155,7 +164,10 @@ class ObjectTracker:
     def _complete(
         self, first_look: Sequence[Candidate], frame: Frame, picture: Picture, hands: list[Boxes]
     ) -> list[Track]:
-        closer = closer_look(self._detect, frame.rgb, self._names, [h * frame.scale for h in hands])
+        closer, crops = closer_look(
+            self._detect, frame.rgb, self._names, [h * frame.scale for h in hands]
+        )
+        self._key_frames.charge(crops * _CROP_COST)
         found = best_detections([*first_look, *closer], self._names)
         return [Track.of(each, picture, frame.scale, frame.time_s) for each in found]
 
@@ -198,4 +210,5 @@ class ObjectTracker:
                 track.score *= _MISS_COST
 
         remembered = [track for track in tracks if abs(time_s - track.time_s) <= _REMEMBERED_S]
-        self._tracks = others + remembered + [t for t in free if t.score >= self._min_score]
+        least = self._min_score if objects else admission.GLIMPSED
+        self._tracks = others + remembered + [track for track in free if track.score >= least]
