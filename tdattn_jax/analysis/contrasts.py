@@ -17,6 +17,7 @@ from tdattn_jax.data.trials import conditions, fixations_of
 from tdattn_jax.gaze import measures
 from tdattn_jax.gaze.observed import Fixations
 from tdattn_jax.geometry.sphere import cell_areas
+from tdattn_jax.media.copies import content_id
 
 PERMUTATIONS = 1999
 _LIKENESS_SHAPE = (64, 128)
@@ -78,7 +79,7 @@ def contrasts(questions: Sequence[Question], seed: int = 0) -> list[dict[str, An
             shuffles = _shuffles(right, question.trials["participant"][answered], rng)
             for name, first, second in _sides(question, answered, np.vstack([right, shuffles])):
                 if np.isfinite(first - second).all():
-                    entry = (str(question.clip.media), right, first, second)
+                    entry = (content_id(question.clip.media), right, first, second)
                     found.setdefault(name, []).append(entry)
     return [_tested(name, *zip(*entries, strict=True)) for name, entries in found.items()]
 
@@ -152,7 +153,7 @@ def _tested(name: str, media: Any, answers: Any, first: Any, second: Any) -> dic
 def accuracy(trials: pd.DataFrame, clips: Sequence[Clip]) -> list[dict[str, Any]]:
     """The share of right answers: overall, and by each group column."""
     answered = trials.dropna(subset="correct").reset_index()
-    media = answered["clip"].map({clip.name: str(clip.media) for clip in clips})
+    media = answered["clip"].map({clip.name: content_id(clip.media) for clip in clips})
     columns = pd.DataFrame([{"overall": "all", **clip.groups} for clip in clips])
     columns = columns.set_axis([clip.name for clip in clips]).loc[answered["clip"]]
     return [

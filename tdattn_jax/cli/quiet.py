@@ -2,6 +2,11 @@
 
 import logging
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tdattn_jax.system import logs
 
 
 def quiet_libraries() -> None:
@@ -11,6 +16,19 @@ def quiet_libraries() -> None:
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # It announces itself at any log level.
     # Orbax also logs each error that it raises. A level set here would not last into training.
     get_absl_logger().addFilter(_is_critical)
+    logs.around_native_chatter = _without_stderr
+
+
+@contextmanager
+def _without_stderr() -> Iterator[None]:
+    kept = os.dup(2)
+    try:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
 
 
 def _is_critical(record: logging.LogRecord) -> bool:

@@ -44,11 +44,6 @@ class Sheet:
     """Within a workbook. A text file's one sheet has none."""
 
     @classmethod
-    def open(cls, path: Path, expected: Collection[str]) -> "Sheet":
-        """The first of `open_all`."""
-        return cls.open_all(path, expected)[0]
-
-    @classmethod
     def open_all(cls, path: Path, required: Collection[str]) -> list["Sheet"]:
         """Every sheet that has the header, and at least one. The others are named in the log.
 

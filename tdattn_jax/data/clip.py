@@ -1,6 +1,5 @@
 """A clip: one piece of media, its text, and its rows of every table."""
 
-import unicodedata
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
+from tdattn_jax.data.names import located
 from tdattn_jax.geometry.sphere import EQUIRECTANGULAR
 from tdattn_jax.media import pictures
 from tdattn_jax.media.frames import Frame, MediaInfo, read_frames, sample
@@ -68,11 +68,3 @@ class Clip:
     def sampled_frames(self, fps: float) -> int:
         """About how many frames `frames` gives."""
         return max(1, min(self.info.frames, round(self.info.duration_s * fps)))
-
-
-def located(root: Path, written: str) -> Path:
-    """A path as a table gives it: absolute or relative, with either kind of slash."""
-    path = root / Path(written.replace("\\", "/"))
-    # Tables are read with composed accents; a file that came from a Mac may have them apart.
-    apart = root / unicodedata.normalize("NFD", written.replace("\\", "/"))
-    return apart if apart != path and apart.exists() else path

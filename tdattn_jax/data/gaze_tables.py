@@ -7,9 +7,9 @@ import pandas as pd
 
 from tdattn_jax.data.cells import keyword
 from tdattn_jax.data.checks import CLIP, FRAME, POINT, LabelTable, check_frames, check_not_shares
-from tdattn_jax.data.clip import located
 from tdattn_jax.data.fixation_detection import are_samples, method
 from tdattn_jax.data.gaze_clocks import clock_faults
+from tdattn_jax.data.names import located
 from tdattn_jax.data.tables import Column, Table, flag
 from tdattn_jax.data.trials import TRIAL, are_mixed, conditions, is_early, is_lost
 from tdattn_jax.system.errors import suggestion
@@ -72,7 +72,7 @@ def _check_fixations(table: Table, media: pd.DataFrame) -> None:
         if count := int(left_out.sum()):
             table.faults.notices.append(
                 f"{table.path}: {count} of {len(rows)} fixations {reason} and are left out "
-                f"(the first in row {left_out.idxmax()})."
+                f"(the first in {table.place(left_out.idxmax())})."
             )
     table.rows = rows[kept]
     _describe_trials(table, timed[kept[timed.index]])

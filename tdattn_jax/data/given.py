@@ -18,10 +18,6 @@ _KINDS = {"boxes": BOXES, "people": PEOPLE, "poses": POSES}
 _MOST_NAMED = 10
 
 
-def no_rows(name: str) -> pd.DataFrame:
-    return _KINDS[name].frame([]).drop(columns="clip")
-
-
 def given_rows(clips: Sequence[Clip], name: str, path: Path) -> dict[str, pd.DataFrame]:
     """By clip, for those that it has rows for: a table, or JSON that another program wrote.
 

@@ -37,7 +37,7 @@ def scale_to_media(stated: Sequence[Any], media: MediaInfo) -> np.ndarray:
         # A resized copy's sides are rounded, by a video encoder to even numbers.
         return bool(abs(sides[0] * size[1] - sides[1] * size[0]) <= 2 * max(*sides, *size))
 
-    if is_copy(drawn):
+    if is_copy(drawn) or (media.stored and tuple(drawn) == media.stored[:2]):
         return size / drawn
     cause = "turned one way or the other" if is_copy(drawn[::-1]) else "cropped or stretched"
     raise UserError(

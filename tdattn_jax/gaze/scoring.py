@@ -20,6 +20,7 @@ from tdattn_jax.gaze.mean_map import SAMPLE_CLIPS
 from tdattn_jax.gaze.observed import Targets, observed
 from tdattn_jax.gaze.problem import GazeProblem, require_projection
 from tdattn_jax.geometry.sphere import cell_areas
+from tdattn_jax.media.copies import content_id
 from tdattn_jax.problem import Thresholds
 
 _FLAT_WIDTH, _SPHERE_SHAPE = 200, (128, 256)
@@ -121,12 +122,12 @@ class GazeScorer:
 
     def _context_of(self, clip: Clip) -> tuple[Any, np.ndarray, np.ndarray]:
         shape = comparison_shape(clip)
-        others = [points for media, points in self._looks if media != clip.media]
+        others = [points for media, points in self._looks if media != content_id(clip.media)]
         elsewhere = histogram(np.concatenate([np.zeros((0, 2)), *others]), shape)
         mean = rescale(self._mean, shape, clip.spherical)
         return observed(clip, self._config), mean, elsewhere
 
     @functools.cached_property
     def _looks(self) -> list[tuple[Any, np.ndarray]]:
-        gazes = ((clip.media, observed(clip, self._config)) for clip in self._clips)
+        gazes = ((content_id(clip.media), observed(clip, self._config)) for clip in self._clips)
         return [(media, gaze.sample_points()) for media, gaze in gazes if gaze]

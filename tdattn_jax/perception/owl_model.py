@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import hashlib
+import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -53,7 +54,8 @@ def _embed_prompts(model: str, queries: tuple[str, ...]) -> Float[np.ndarray, "n
     """Kept on disk, so that most predictions never load the text tower."""
     weights = (_folder(model) / WEIGHTS).resolve()
     key = repr((weights, weights.stat().st_mtime_ns, queries)).encode()
-    path = platformdirs.user_cache_path("tdattn-jax") / "queries" / hashlib.sha256(key).hexdigest()
+    cache = os.environ.get("TDATTN_TRACE_CACHE") or platformdirs.user_cache_path("tdattn-jax")
+    path = Path(cache) / "queries" / hashlib.sha256(key).hexdigest()
     with contextlib.suppress(OSError, ValueError, EOFError):  # Missing or damaged.
         return np.load(path)
 

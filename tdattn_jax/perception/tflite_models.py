@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import platformdirs
 
+from tdattn_jax.system import logs
 from tdattn_jax.system.errors import UserError
 from tdattn_jax.system.files import atomic_file
 from tdattn_jax.system.logs import logger
@@ -56,7 +57,8 @@ def run(source: str, model: str, pixels: np.ndarray) -> list[np.ndarray]:
 
         with _LOADING:
             interpreter = Interpreter(model_content=_contents(source)[model], num_threads=1)
-            interpreter.allocate_tensors()
+            with logs.around_native_chatter():
+                interpreter.allocate_tensors()
         _INTERPRETERS.loaded[source, model] = interpreter
     interpreter.set_tensor(interpreter.get_input_details()[0]["index"], pixels[None])
     interpreter.invoke()

@@ -1,10 +1,15 @@
 """The package's logger. Only the `tdattn` command gives it a handler."""
 
 import logging
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 
 from tdattn_jax.system.terminal import console
 
 logger = logging.getLogger("tdattn_jax")
+
+around_native_chatter: Callable[[], AbstractContextManager[object]] = nullcontext
+"""Entered where native code announces itself with no setting against it. The command hides that."""
 
 
 class _ConsoleHandler(logging.Handler):

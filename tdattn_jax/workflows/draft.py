@@ -10,6 +10,7 @@ from tdattn_jax.data.importers.draft import Draft
 from tdattn_jax.geometry import skeleton
 from tdattn_jax.inference.model import Model
 from tdattn_jax.inference.sources import media_clips
+from tdattn_jax.media.frames import probe
 from tdattn_jax.objects.results import ObjectResult
 from tdattn_jax.runs.run import Run
 from tdattn_jax.system.files import safe_name
@@ -22,20 +23,11 @@ def convert(source: Path, draft: Draft) -> None:
     model, labels = Model.of(Run.open(Path("rules"))), {"object"}
     clips = media_clips(source, draft.options.text, draft.options.fps, None)
     for clip in with_progress(clips, "Drafting"):
-        name = clip.name
-        info, tracks = draft.clip(name, clip.media), _follow(model, clip, name, draft)
-        for number, followed in enumerate(tracks, 1):
-            for key in followed.filled(info.frames):
-                values: dict[str, Any] = {
-                    "label": followed.label,
-                    "object": number,
-                    "guess": key.attended,
-                }
-                draft.box(name, key.box, frame=key.frame, **values)
-        cvat.write_draft(
-            draft.root / "cvat" / f"{safe_name(name)}.xml", name, clip.media, info, tracks
-        )
-        labels |= {followed.label for followed in tracks}
+        with draft.unreadable.collect():
+            labels |= _draft_clip(model, clip, draft)
+
+    if not draft.clips:
+        return
     attributes = [cvat.ATTENDED | {"values": ["false"]}]
     described = [
         {"name": label, "type": "rectangle", "attributes": attributes} for label in sorted(labels)
@@ -47,9 +39,27 @@ def convert(source: Path, draft: Draft) -> None:
     )
 
 
-def _follow(model: Model[ObjectResult], clip: Clip, name: str, draft: Draft) -> list[cvat.Track]:
-    """The objects' tracks. The main person's joints go straight to the draft."""
+def _draft_clip(model: Model[ObjectResult], clip: Clip, draft: Draft) -> set[str]:
+    """Returns its objects' labels. Nothing is written before the whole clip has been read."""
+    tracks, joints = _follow(model, clip, probe(clip.media, clip.fps).frames)
+    info = draft.clip(clip.name, clip.media)
+    for row in joints:
+        draft.row("poses", clip.name, row)
+    for number, track in enumerate(tracks, 1):
+        for key in track.filled(info.frames):
+            values: dict[str, Any] = {"label": track.label, "object": number, "guess": key.attended}
+            draft.box(clip.name, key.box, frame=key.frame, **values)
+    path = draft.root / "cvat" / f"{safe_name(clip.name)}.xml"
+    cvat.write_draft(path, clip.name, clip.media, info, tracks)
+    return {track.label for track in tracks}
+
+
+def _follow(
+    model: Model[ObjectResult], clip: Clip, frames: int
+) -> tuple[list[cvat.Track], list[dict[str, object]]]:
+    """The objects' tracks, and the main person's joints."""
     tracks: dict[str, cvat.Track] = {}
+    joints: list[dict[str, object]] = []
     visible: set[str] = set()
     for _, result in model.watch(clip):
         for identity in visible - {each.id for each in result.candidates}:
@@ -61,8 +71,7 @@ def _follow(model: Model[ObjectResult], clip: Clip, name: str, draft: Draft) -> 
             tracks[each.id].label = each.label  # It grows surer with each detection.
         visible = {each.id for each in result.candidates}
         for main in result.people[:1]:
-            for row in skeleton.as_rows(main.pose, frame=result.frame):
-                draft.row("poses", name, row)
+            joints += skeleton.as_rows(main.pose, frame=result.frame)
     for identity in visible:  # CVAT would carry a track on to the end, and so do we.
-        tracks[identity].keys.append(cvat.Key(draft.info(name).frames, None))
-    return list(tracks.values())
+        tracks[identity].keys.append(cvat.Key(frames, None))
+    return list(tracks.values()), joints

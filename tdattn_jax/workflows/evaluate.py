@@ -69,6 +69,12 @@ def evaluate(
             f"note: {len(left_out)} {split} clips, such as '{left_out[0]}', are left out of the "
             "scores: the run or its --init has trained or validated on their media."
         )
+    if guessed := len(folder.guessed_clips & models.keys()):
+        notes["labels"] = f"a model's guesses in {guessed} of {len(models)} clips"
+        logger.warning(
+            f"the labels of {guessed} of these {len(models)} clips are a model's guesses, which "
+            "nobody has checked. The scores show agreement with that model, not accuracy."
+        )
     thresholds = model.thresholds if len(runs) == 1 else {}
     clips = [clip for clip, _ in models.values()]
     report = summarise(scores, measures, clips, notes, thresholds, problem.headline)

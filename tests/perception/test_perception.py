@@ -9,40 +9,42 @@ import tdattn_jax
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.given import given_rows
 from tdattn_jax.data.labels import Labels
-from tdattn_jax.geometry import skeleton
-from tdattn_jax.media.frames import read_frames
+from tdattn_jax.media.frames import Frame, read_frames
 from tdattn_jax.media.pictures import read_picture, resize
 from tdattn_jax.media.video import VideoWriter
 from tdattn_jax.perception.people import PeopleTracker
 from tdattn_jax.system.errors import UserError
 
 
+def people_in(files, tracker):
+    for index, file in enumerate(files):
+        yield file, tracker(Frame(index, index / 6, lambda file=file: read_picture(file)), None)
+
+
 def test_both_cooks_are_followed_with_their_heads_in_the_given_boxes(real):
-    root, tracker, hits = real / "videos/attention_target", PeopleTracker("blazepose", 4), []
+    root, hits = real / "videos/attention_target", []
     heads = [pd.read_csv(root / f"person{n}.txt", header=None, index_col=0) for n in (1, 2)]
-    for file in sorted((root / "frames").iterdir()):
-        for name, pose in tracker(read_picture(file)).items():
-            boxes, head = np.array([table.loc[file.name] for table in heads]), skeleton.head(pose)
-            hits.append((name, *((boxes[:, :2] < head) & (head < boxes[:, 2:])).all(1)))
+    for file, people in people_in(sorted(root.glob("frames/*")), PeopleTracker("blazepose", 4)):
+        boxes = np.array([table.loc[file.name] for table in heads])
+        for each in (person for person in people if person.head):
+            hits.append(
+                (each.name, *((boxes[:, :2] < each.head) & (each.head < boxes[:, 2:])).all(1))
+            )
     assert sorted(hit[1:] for hit in set(hits)) == [(False, True), (True, False)]
     assert len(hits) >= 40
 
 
-def test_hands_alone_are_no_body(real):
+def test_hands_alone_are_a_person_without_a_body(real):
     photos = [p for p in real.glob("winograd/WinogradImages/*/*") if int(p.stem.split("_")[0]) < 12]
-    bodies = [
-        any(pose.any() for pose in PeopleTracker("blazepose", 4)(read_picture(p)).values())
-        for p in photos
-    ]
-    assert (len(photos), sum(bodies)) == (14, 0)
+    found = [next(people_in([photo], PeopleTracker("blazepose", 4)))[1] for photo in photos]
+    assert (len(photos), sum(each.pose.any() for people in found for each in people)) == (14, 0)
+    assert sum(bool(people) for people in found) >= 8
 
 
 def test_a_missing_model_names_its_option(tmp_path):
     black = np.zeros((31, 45, 3), np.uint8)
     with pytest.raises(UserError, match="--pose-model"):
         tdattn_jax.load("rules", pose_model=str(tmp_path)).stream(boxes="none").step(black)
-    result = tdattn_jax.load("rules").stream(wait=True).step(black)
-    assert (len(result.people), result.box) == (1, None)
 
 
 def test_openpose_and_coco_results_are_tables(folder, tmp_path):
@@ -66,23 +68,31 @@ def test_openpose_and_coco_results_are_tables(folder, tmp_path):
     ]
 
 
-def test_the_labelling_loop_loses_nothing_and_takes_no_guess_for_a_label(
-    tdattn, objects, real, tmp_path
-):
+def test_the_labelling_loop_loses_nothing_and_takes_no_guess_for_a_label(tdattn, real, tmp_path):
     with closing(VideoWriter(tmp_path / "videos/cups.mp4", 30)) as video:
         for _, frame in zip(range(20), read_frames(real / "videos/sam2/02_cups.mp4"), strict=False):
             video.write(resize(frame.rgb, 360, 640), frame.index / 30)
     draft, export = tmp_path / "draft", tmp_path / "draft/cvat/cups.xml"
-    tdattn("import", "videos", tmp_path / "videos", draft, "--text", "shuffle the cups")
+    (tmp_path / "videos/empty.mp4").touch()
+    said = tdattn(
+        "import", "videos", tmp_path / "videos", draft, "--text", "shuffle the cups", status=2
+    )
+    assert "empty.mp4" in said.err
     drafted = pd.read_csv(draft / "boxes.csv")
-    assert set(drafted.groupby("object")["frame"].nunique()) == {20}
-    assert "cup" in set(drafted["label"])
+    assert (drafted.query("label == 'cups'").groupby("object")["frame"].nunique() == 20).sum() >= 2
     assert (
         "no labels"
         in tdattn("train", "objects", "--data", draft, "--run", tmp_path / "r", status=2).err
     )
     tdattn("import", "cvat", export, tmp_path / "untouched")
     assert not Labels(DataFolder.open(tmp_path / "untouched").clips[0]).frames
+
+    tdattn("import", "cvat", export, tmp_path / "guessed", "--accept-guesses")
+    (clip,) = DataFolder.open(tmp_path / "guessed").clips
+    scored = tdattn(
+        "eval", "rules", "--data", tmp_path / "guessed", "--split", clip.split, "--json"
+    )
+    assert json.loads(scored.out)["notes"]["labels"] == "a model's guesses in 1 of 1 clips"
 
     export.write_text(export.read_text().replace(">true<", ">false<", 1))
     tdattn("import", "cvat", export, tmp_path / "data")

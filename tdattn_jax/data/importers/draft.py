@@ -14,7 +14,7 @@ from tdattn_jax.data.importers.account import Account
 from tdattn_jax.data.object_tables import BOXES, CORNERS
 from tdattn_jax.data.table_writing import table_writer, write_table
 from tdattn_jax.media.frames import MediaInfo, probe
-from tdattn_jax.system.errors import UserError
+from tdattn_jax.system.errors import Faults, UserError
 from tdattn_jax.system.files import readable_name
 
 
@@ -42,6 +42,8 @@ class Draft:
         self.root, self.options, self.account = root, options, Account()
         self.counts, self.written = self.account.counts, Counter[str]()
         self.clips: dict[str, dict[str, Any]] = {}
+        self.unreadable = Faults()
+        """Media that were passed over. The folder is made without them, and then they are named."""
         self._infos: dict[str, MediaInfo] = {}
         self._files, self._writers = ExitStack(), dict[str, Any]()
 
@@ -52,6 +54,7 @@ class Draft:
             first = self.clips[name]["media"]
             raise UserError(f"{first} and {media} would both be the clip '{name}'. Rename one.")
         rate = (self.options.fps or fps) if media.is_dir() else None
+        self._infos[name] = probe(media, rate)
         place = media.relative_to(self.root) if media.is_relative_to(self.root) else media.resolve()
         self.clips[name] = {
             "clip": name,
@@ -60,7 +63,6 @@ class Draft:
         }
         self.clips[name] |= more | {"clip": name}
         self.clips[name] |= {"fps": rate} if rate else {}
-        self._infos[name] = probe(media, rate)
         return self._infos[name]
 
     def info(self, clip: str) -> MediaInfo:

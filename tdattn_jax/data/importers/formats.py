@@ -40,6 +40,7 @@ def import_data(convert: Importer, source: Path, data: Path, options: Options) -
         with closing(Draft(folder, options)) as draft:
             convert(source, draft)
         if not draft.clips:
+            draft.unreadable.raise_any()
             for line in draft.account.lines():
                 logger.info(line)
             raise UserError(
@@ -51,6 +52,9 @@ def import_data(convert: Importer, source: Path, data: Path, options: Options) -
 
     for line in draft.account.lines():
         logger.info(line)
+    if draft.unreadable.messages:
+        draft.unreadable.messages.append(f"The other {len(clips)} clips are in {data}.")
+    draft.unreadable.raise_any()
     return len(clips)
 
 
