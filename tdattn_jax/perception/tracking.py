@@ -169,7 +169,7 @@ class ObjectTracker:
         )
         self._key_frames.charge(crops * _CROP_COST)
         found = best_detections([*first_look, *closer], self._names)
-        return [Track.of(each, picture, frame.scale, frame.time_s) for each in found]
+        return [Track.of(each, picture, frame, each.label in self._names) for each in found]
 
     def _follow(self, tracks: list[Track], flows: list[Flow]) -> None:
         expected = boxes_in(tracks)

@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import Float
 
 from tdattn_jax.geometry import boxes
+from tdattn_jax.media.frames import Frame
 from tdattn_jax.perception.appearance import Appearance, Picture, UnitBox, shared_colours
 from tdattn_jax.perception.vocabulary import BODY, OBJECT
 from tdattn_jax.scene.candidates import Candidate
@@ -48,12 +49,11 @@ class Track:
         self.kind = kind_of(self.label)
 
     @classmethod
-    def of(cls, found: Candidate, rgb: Picture, scale: np.ndarray, time_s: float) -> "Track":
+    def of(cls, found: Candidate, rgb: Picture, frame: Frame, is_named: bool) -> "Track":
+        """A name that the user gave has two votes, against one for a word of ours."""
         assert found.embedding is not None
-        box = np.array(found.box) / scale
-        return cls(
-            box, found.score, found.embedding, Appearance(rgb, box), Counter([found.label]), time_s
-        )
+        box, votes = np.array(found.box) / frame.scale, Counter({found.label: 1 + is_named})
+        return cls(box, found.score, found.embedding, Appearance(rgb, box), votes, frame.time_s)
 
     @property
     def label(self) -> str:

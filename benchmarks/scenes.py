@@ -1,0 +1,59 @@
+"""How often the attended object is among the detected candidates, and how often a run boxes it.
+
+    python -m benchmarks.scenes RUN DATA...
+
+Every split counts, so this is for runs that were not trained on these folders.
+"""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import tdattn_jax
+from tdattn_jax.core.statistics import interval_by
+from tdattn_jax.data.clip import AUTO, Clip
+from tdattn_jax.data.folder import DataFolder
+from tdattn_jax.data.labels import Labels
+from tdattn_jax.geometry.boxes import iou
+from tdattn_jax.objects.choice import MATCH_IOU
+from tdattn_jax.scene.candidates import boxes_of
+
+
+def frames(
+    model: tdattn_jax.Model[tdattn_jax.ObjectResult], clip: Clip
+) -> Iterator[dict[str, object]]:
+    """Those with an attended object. Of several people, the surest one answers."""
+    labels = Labels(clip)
+    for _, result in model.watch(replace(clip, sources={"boxes": AUTO})) if labels.frames else ():
+        if len(attended := boxes_of(labels.attended(result.frame, "") or ())):
+            chosen = max(result.people, key=lambda person: person.score, default=None)
+            box = np.reshape((chosen and chosen.box) or (), (-1, 4))
+            yield {
+                "media": str(clip.media),
+                "shows a hand": any(each.label == "hand" for each in labels.boxes(result.frame)),
+                "recall": (iou(boxes_of(result.candidates), attended) >= MATCH_IOU).any(),
+                "right": (iou(box, attended) >= MATCH_IOU).any(),
+            }
+
+
+def show(name: str, rows: pd.DataFrame) -> None:
+    for measure in ("recall", "right"):
+        low, high = interval_by(rows[measure], rows["media"]) or (np.nan, np.nan)
+        print(
+            f"{name}: {measure} {rows[measure].mean():.3f} ({low:.2f}–{high:.2f}), {len(rows)} frames"
+        )
+
+
+if __name__ == "__main__":
+    run = tdattn_jax.load(sys.argv[1])
+    for root in map(Path, sys.argv[2:]):
+        table = pd.DataFrame(
+            [row for clip in DataFolder.open(root).clips for row in frames(run, clip)]
+        )
+        show(root.name, table)
+        if table["shows a hand"].any():
+            show(f"{root.name}, with a hand", table[table["shows a hand"]])
