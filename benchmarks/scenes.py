@@ -43,9 +43,8 @@ def frames(
 def show(name: str, rows: pd.DataFrame) -> None:
     for measure in ("recall", "right"):
         low, high = interval_by(rows[measure], rows["media"]) or (np.nan, np.nan)
-        print(
-            f"{name}: {measure} {rows[measure].mean():.3f} ({low:.2f}–{high:.2f}), {len(rows)} frames"
-        )
+        interval = f"({low:.2f}–{high:.2f})"
+        print(f"{name}: {measure} {rows[measure].mean():.3f} {interval}, {len(rows)} frames")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from tdattn_jax.backbones.sentences import SentenceEncoder
 from tdattn_jax.geometry import boxes
 from tdattn_jax.objects.evidence import Evidence, evidence_for
 from tdattn_jax.objects.results import Attention, ObjectResult
+from tdattn_jax.perception.crops import sigmoid
 from tdattn_jax.problem import Examples
 from tdattn_jax.scene.candidates import Candidates
 from tdattn_jax.scene.people import Person
@@ -20,7 +21,8 @@ WEIGHTS = {
     "objectness": 1.5, "grasp": 2.0, "near": 2.0, "whole": 4.0, "motion": 0.7, "shared_motion": 1.8,
     "face": 0.6, "words": 4.5, "person": -3.0, "worn": -2.0, "backdrop": -2.0, "surface": -2.5,
 }  # fmt: skip
-_LEAST_LEAD = 0.1
+_LEAST_LEAD, _LEAST_SCORE = 0.1, 0.09
+"""Below these, a person whose body shows is handling nothing that can be seen."""
 _HALF_LIFE_S = 0.2
 _EVEN_ODDS = 8.0
 """The sum of the evidence that gives a `score` of 0.5."""
@@ -97,10 +99,12 @@ def with_rules(rules: Rules, examples: Examples) -> Examples:
 def _attention(scene: Scene, person: Person, smoothed: _Smoothed) -> Attention:
     """Its map is the chosen box, filled with the score."""
     chosen = max(scene.candidates_for(person), key=lambda c: smoothed.totals[c.id], default=None)
-    if chosen is None or smoothed.is_idle:
+    score = float(sigmoid(smoothed.totals[chosen.id] - _EVEN_ODDS)) if chosen else 0.0
+    # Given boxes have scores of their own scale, so only our detector's can be too weak.
+    is_weak = chosen and chosen.embedding is not None and person.head and score < _LEAST_SCORE
+    if chosen is None or smoothed.is_idle or is_weak:
         return Attention.of(person, None, 0.0, np.zeros(_GRID, np.float32))
-    score, box = 1 / (1 + np.exp(_EVEN_ODDS - smoothed.totals[chosen.id])), np.array(chosen.box)
+
+    box = np.array(chosen.box)
     filled = (score * boxes.filled(box[None] / scene.frame.scale, *_GRID)).astype(np.float32)
-    return Attention.of(
-        person, chosen, float(score), filled, peak=boxes.as_point(boxes.centre(box))
-    )
+    return Attention.of(person, chosen, score, filled, peak=boxes.as_point(boxes.centre(box)))

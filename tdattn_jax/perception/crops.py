@@ -28,7 +28,7 @@ class Detection(NamedTuple):
     points: Float[np.ndarray, "n 2"]
 
 
-def sigmoid(logits: np.ndarray) -> np.ndarray:
+def sigmoid(logits: np.ndarray | float) -> np.ndarray:
     return (1 + np.tanh(logits / 2)) / 2
 
 
