@@ -10,7 +10,7 @@ def match(affinity: Float[np.ndarray, "n m"], least: float) -> dict[int, int]:
         return {}
     good = np.argwhere(affinity >= least)
     if all(len(set(side)) == len(good) for side in good.T):  # No two pairs compete.
-        return dict(good.tolist())
+        return {int(row): int(column) for row, column in good}
     from scipy.optimize import linear_sum_assignment  # Slow to import, and a picture needs none.
 
     pairs = zip(*linear_sum_assignment(affinity * (affinity >= least), maximize=True), strict=True)

@@ -18,9 +18,10 @@ from tdattn_jax.scene.people import FIRST_PERSON, Hand, Person, Pose
 
 _HEAD, _SURE = 0.65, 0.9
 """The detector's scores for a head that bears out a body, and for a person without a body."""
-_UPRIGHT, _BYSTANDER = 1.4, 0.3
-"""Without a body, a box is a person if it has a head or is this much higher than wide; but not if
-it is this small beside someone else."""
+_UPRIGHT = 1.4
+"""Without a body, a box is a person if it has a head, or is this much higher than wide."""
+_BYSTANDER = 0.27
+"""Someone this small beside another person is a candidate, but is not asked about."""
 _REMEMBERED_S = 3.0
 """For how long someone who is out of sight can return under the same name."""
 
@@ -79,6 +80,8 @@ class PeopleTracker:
                 Person("", _around(pair), hands=pair)
                 for pair in _pairs(loose, people, [p for p in palms if p.score >= _SURE])
             ]
+            sides = boxes.side(_boxes(people))
+            people = list(itertools.compress(people, sides >= _BYSTANDER * sides.max(initial=0)))
             people = self._name(people, frame.time_s)[: self._most]
         return [self._with_face(complete(person, frame), frame) for person in people]
 
@@ -181,12 +184,7 @@ def _gather(
         width, height = own[0, 2:] - own[0, :2]
         whole = height > _UPRIGHT * width or (boxes.share_inside(sure_heads, own) > 0.7).any()
         is_part = (boxes.share_inside(own, others) > 0.7).any()
-        is_bystander = (boxes.side(own) < _BYSTANDER * boxes.side(others)).any()
-        if (
-            each.score >= _SURE
-            and whole
-            and not (index in pairs.values() or is_part or is_bystander)
-        ):
+        if each.score >= _SURE and whole and not (index in pairs.values() or is_part):
             people.append(Person("", each.box, candidate=each.id))
     return people
 
