@@ -23,6 +23,8 @@ _LIKELY, _SURE = 0.7, 0.84
 """Scores of the detector's hands: worth a closer look, and a hand even without landmarks."""
 _SAME_HAND = 0.3
 """The share of the smaller of two boxes that lies in the other."""
+_ARM = 1.7
+"""A box this many times as wide as a hand with landmarks is an arm."""
 _SMALLEST = 24
 """Pixels across a hand whose landmarks can still be found."""
 _SIDES: tuple[Side, Side] = ("left", "right")
@@ -55,6 +57,8 @@ class HandTracker:
         self._regions = [each.region for each in found]
 
         hands = [each.hand for each in found]
+        largest = _ARM * max((boxes.side(np.array(hand.box)) for hand in hands), default=np.inf)
+        detected = [hand for hand in detected if boxes.side(np.array(hand.box)) < largest]
         for hand in sorted(detected, key=lambda hand: -boxes.area(np.array(hand.box))):
             if hand.score >= _SURE and not _is_among(hand.box, hands):
                 hands.append(Hand("unknown", hand.box))
