@@ -1,24 +1,22 @@
-import json
 import shutil
 
+from tdattn_jax.runs.run import Run
 
-def test_two_folders_train_resume_and_are_scored(tdattn, tmp_path):
+
+def test_two_folders_train_and_resume(tdattn, objects, tmp_path):
     a, b, run = tmp_path / "a", tmp_path / "b", tmp_path / "run"
-    tdattn("synth", "gaze", a, "--clips", 4)
-    tdattn("synth", "gaze", b, "--clips", 4, "--seed", 1)
-    settings = ["train.steps=1", "data.size=[32,64]", "data.fps=1", "train.batch_size=2"]
-    options = ["--records", tmp_path / "records", *(f"--set={each}" for each in settings)]
-    records = tdattn("prepare", "gaze", "--data", a, "--data", b, *options).out.strip()
-    tdattn("train", "gaze", "--data", a, "--data", b, "--run", run, *options)
+    tdattn("synth", "objects", a, "--clips", 3, "--seed", 1)
+    tdattn("synth", "objects", b, "--clips", 3, "--seed", 2)
+    options = [objects.preset, "--records", tmp_path / "records", "--set=train.steps=1"]
+    records = tdattn("prepare", *options, "--data", a, "--data", b).out.strip()
+    tdattn("train", *options, "--data", a, "--data", b, "--run", run)
     assert [str(path) for path in (tmp_path / "records").iterdir()] == [records]
     assert not (a / "records").exists()
 
-    groups = json.loads(tdattn("eval", run, "--json").out)["groups"]
-    assert set(groups["data folder"]) == {"a", "b"}
-    moved = shutil.move(b, tmp_path / "moved")
-    alone = json.loads(tdattn("eval", run, "--data", moved, "--json").out)
-    assert abs(alone["metrics"]["all/cc"] - groups["data folder"]["b"]["all/cc"]) < 1e-5
+    trained = Run.open(run)
+    assert [clip.name[:2] for clip in trained.open_data().clips] == ["a/"] * 3 + ["b/"] * 3
+    assert len(trained.card.seen) == 6 - len(trained.open_data().split("test"))
 
-    resume = ["train", "gaze", "--run", run, *options, "--data", moved]
+    resume = ["train", *options, "--run", run, "--data", shutil.move(b, tmp_path / "moved")]
     assert "already has 1 steps" in tdattn(*resume, "--data", a).err
     assert "other data" in tdattn(*resume, status=2).err

@@ -10,7 +10,9 @@ def train(
     preset: Preset,
     data: SeveralData,
     run: Annotated[Path, Option(help="The run folder to make or resume.")],
-    init: Annotated[Path | None, Option(help="Start from this run's weights.")] = None,
+    init: Annotated[
+        Path | None, Option(help="Adapt this run: start from its network and weights.")
+    ] = None,
     folds: Annotated[int | None, Option(min=2, help="Cross-validate, with this many runs.")] = None,
     records: RecordsRoot = None,
     devices: DeviceCount = None,

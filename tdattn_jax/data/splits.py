@@ -8,6 +8,8 @@ from tdattn_jax.media.copies import content_keys
 from tdattn_jax.system.errors import UserError
 
 _HELD_OUT = 0.15
+_FEWEST_TO_SPARE = 4
+"""Of fewer related sets, each is too large a part of what there is to learn."""
 
 
 def related(clips: Sequence[Clip], by_content: bool = True) -> list[list[str]]:
@@ -66,6 +68,13 @@ def fold_splits(clips: Sequence[Clip], count: int, by_content: bool = True) -> l
         sides = {"test": sets[fold::count], "val": rest[:validating], "train": rest[validating:]}
         folds.append({name: side for side, s in sides.items() for names in s for name in names})
     return folds
+
+
+def spare_for_validation(clips: Sequence[Clip]) -> set[str]:
+    """The names of a few of these training clips, if there are enough."""
+    sets = _shuffled(related(clips))
+    count = max(1, round(_HELD_OUT * len(sets))) * (len(sets) >= _FEWEST_TO_SPARE)
+    return {name for names in sets[:count] for name in names}
 
 
 def _most_seen(names: Sequence[str], splits: Mapping[str, str]) -> str | None:

@@ -64,6 +64,10 @@ class Checkpoints:
             return best
         raise UserError(f"{self._folder.parent} has no checkpoint yet. Let 'tdattn train' finish.")
 
+    def best_step(self) -> int:
+        self._writing.result()
+        return self._by_score()[0]
+
     def rewind(self, step: int) -> None:
         """Clears what a killed process left, and sets aside the damaged ones after `step`."""
         for temporary in self._folder.glob(f"{TEMPORARY_PREFIX}*"):

@@ -38,6 +38,14 @@ _LOCAL = ("text_encoder", "detector", "pose_model", "backbone_weights", "min_sco
 _COPY_AGAIN = "Copy the run again."
 
 
+class StartCard(BaseModel, frozen=True):
+    """The `--init` of a run."""
+
+    run: Path
+    thresholds: dict[str, float] = {}
+    """The source's, where the run has too few validation clips to choose its own."""
+
+
 class RunCard(BaseModel, frozen=True):
     """The content of `run.json`."""
 
@@ -49,6 +57,7 @@ class RunCard(BaseModel, frozen=True):
     data: DataCard
     seen: dict[str, str] | None = None
     """See `runs/seen.py`. None in a run that began before this was recorded."""
+    start: StartCard | None = None
     text: TextStatistics
     notice: str = ""
     """What a user of a built-in run must know."""
@@ -62,6 +71,8 @@ class FoldsCard(BaseModel, frozen=True):
     config: dict[str, Any] = {}
     """What each fold starts from, before its own clips decide the open keys. Not in format 1."""
     init: Path | None = None
+    stated: list[str] | None = None
+    """The keys of `config` that `init` leaves alone. None for all of them."""
 
     @classmethod
     def read(cls, path: Path) -> "FoldsCard":

@@ -29,6 +29,8 @@ from tdattn_jax.training.step import TrainState, train_step, trained_parameters
 _MOST_FAILURES = 5
 _PROFILED = range(4, 9)
 """Steps after the start."""
+_LEAST_GAIN = 0.01
+"""In the headline metric. A checkpoint that beats the starting weights by less may be lucky."""
 
 
 @dataclass
@@ -42,6 +44,8 @@ class Trainer:
     stop: threading.Event = field(default_factory=threading.Event)
     """Set it on any host to make all of them save and stop."""
     profile: Path | None = None
+    keeps_start: bool = False
+    """Validate and save step 0, so that it stays the best checkpoint unless training gains."""
 
     def train(
         self, stage: Stage, steps: range, start: Checkpoint, batches: Iterator[Arrays]
@@ -65,6 +69,8 @@ class Trainer:
             np.int32(start.skipped),
             seed=np.int32(config.seed),
         )
+        if self.keeps_start and not start.stage:
+            self._save(0, state, stage, validating=True)
         state, latest, meter = self.devices.replicate(state), start, _Meter(self.devices.hosts)
         on_devices, status = prefetch(map(self._placed, batches), 2), {"stop": 0, "failures": 0}
 
@@ -127,6 +133,8 @@ class Trainer:
             score, thresholds = report.metrics.get(self.problem.headline), report.thresholds
             self._write(step, {f"val/{name}": value for name, value in report.metrics.items()})
             logger.info(f"step {step}  val/{self.problem.headline} {score or 0:.3f}")
+        if step == 0 and score is not None:
+            score += _LEAST_GAIN
         checkpoint = Checkpoint(step, variables, leaves, stage.name, thresholds, int(state.skipped))
         if self.checkpoints:
             self.checkpoints.save(checkpoint, score)

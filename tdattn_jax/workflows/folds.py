@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from tdattn_jax.configs.loading import Request
+from tdattn_jax.configs.loading import Request, flatten
 from tdattn_jax.data.combined import CombinedFolder
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.splits import fold_splits, related
@@ -30,13 +30,16 @@ def train_folds(request: Request, folder: DataFolder, path: Path, job: Job, coun
         )
     if Run.exists(first := fold_path(path, 0)):
         request = _like_first_fold(request, begun := Run.open(first), card)
-        job, folder = replace(job, init=job.init or card.init), begun.card.data.named(folder)
+        settled = flatten(request.config) if card.stated is None else card.stated
+        job = replace(job, init=job.init or card.init, settled=frozenset(settled))
+        folder = begun.card.data.named(folder)
     folds = _folds(folder, count, by_content=card.format > 1)
 
     job.devices.gather()
     if job.devices.leads and not Run.exists(first):
         init = job.init.resolve() if job.init and Run.exists(job.init) else job.init
-        start = {"config": request.config.model_dump(mode="json"), "init": init}
+        stated = None if request.stated is None else sorted(request.stated)
+        start = {"config": request.config.model_dump(mode="json"), "init": init, "stated": stated}
         write_text(mark, card.model_copy(update=start).model_dump_json())
     try:
         for fold, splits in enumerate(folds):

@@ -9,12 +9,11 @@ from typing import Any
 
 from tdattn_jax.backbones.sentences import SentenceEncoder, Sentences
 from tdattn_jax.configs.loading import Request
-from tdattn_jax.configs.schema import Config
 from tdattn_jax.core.types import Tree
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.combined import CombinedFolder
 from tdattn_jax.data.folder import DataFolder
-from tdattn_jax.problem import Problem
+from tdattn_jax.problem import Problem, Thresholds
 from tdattn_jax.runs.checkpoints import Checkpoint, Checkpoints
 from tdattn_jax.runs.data_card import DataCard
 from tdattn_jax.runs.logs import Log
@@ -30,7 +29,7 @@ from tdattn_jax.training.evaluation import Evaluator
 from tdattn_jax.training.loop import Trainer
 from tdattn_jax.training.report import Report, summarise
 from tdattn_jax.training.step import initial_variables
-from tdattn_jax.workflows import resume, schedule
+from tdattn_jax.workflows import adapt, resume, schedule
 from tdattn_jax.workflows.prepare import fit_problem, prepare
 
 
@@ -46,6 +45,8 @@ class Job:
     """Set it to save and stop. Set as one run ends, it also stops the next."""
     while_training: Callable[[threading.Event], AbstractContextManager[object]] = nullcontext
     """Entered with `stop` while steps are taken. The command listens for signals there."""
+    settled: frozenset[str] = frozenset()
+    """Config keys that `init` leaves alone although this command does not state them."""
 
 
 def train(request: Request, folder: DataFolder, path: Path, job: Job, fold: bool = False) -> None:
@@ -57,25 +58,31 @@ def train(request: Request, folder: DataFolder, path: Path, job: Job, fold: bool
         raise Stopped(f"Stopped before {path}. The same command resumes.")
 
     config = resume.resumed(request, earlier) if earlier else request.config
-    source = None if earlier else _source(config, job)
+    source = adapt.open_source(job.init, config) if job.init and not earlier else None
     seen = seen_by(source, folder) if source else {}
     if earlier:
         folder = earlier.card.data.resumed(folder)
     elif source:
         known = source.card.data.splits_in(folder) | sides(seen, folder.clips)
         folder = folder.preserve_splits(known)
+        config = adapt.adapted(request, source, folder, job.settled)
         _note_seen(seen, folder, source)
 
     with ExitStack() as held:
         if earlier and devices.leads:
             held.enter_context(earlier.locked())
         problem = fit_problem(config, folder)
+        if parent := earlier or source:
+            problem = adapt.with_labels_of(problem, parent)
         problem = replace(problem, config=schedule.for_devices(problem.config, devices))
         if earlier:
             resume.refuse_changes(problem.config, folder, earlier)
-        sentences = _sentences(problem, folder, earlier)
+        sentences = _sentences(problem, folder, earlier, source)
         checkpoints = held.enter_context(closing(Checkpoints(path)))
-        latest = checkpoints.latest() or _start(problem, sentences, source or _source(config, job))
+        start = earlier.card.start if earlier else source and adapt.start_card(source, folder)
+        latest = checkpoints.latest() or _start(
+            problem, sentences, start.run if start else job.init
+        )
 
         records = prepare(problem, folder, job.records, part=(devices.host, devices.hosts))
         devices.gather()
@@ -85,6 +92,8 @@ def train(request: Request, folder: DataFolder, path: Path, job: Job, fold: bool
 
         sequences, validating = records.sequences("train"), records.sequences("val")
         _note_unused(folder, [sequence.clip for sequence in sequences])
+        if start and not validating:
+            sequences, validating = adapt.with_validation(sequences)
         config = schedule.with_steps(problem.config, len(windows_of(problem, sequences)), devices)
         problem = replace(problem, config=config)
         if earlier and request.stated is None and latest.step > (config.train.steps or 0):
@@ -97,14 +106,18 @@ def train(request: Request, folder: DataFolder, path: Path, job: Job, fold: bool
             )
             return
 
-        own = SequenceReader(records.features, validating[devices.host :: devices.hosts])
-        validate = _validator(problem, folder, sentences, devices, own) if validating else None
-        trainer = Trainer(problem, devices, None, None, validate, job.stop)
+        trainer = Trainer(problem, devices, None, None, stop=job.stop, keeps_start=bool(start))
+        if validating:
+            own = SequenceReader(records.features, validating[devices.host :: devices.hosts])
+            clips = folder.split("val") + [s.clip for s in validating if s.clip.split != "val"]
+            evaluator, kept = Evaluator(problem, sentences, devices), start and start.thresholds
+            trainer.validate = _validator(problem, folder, clips, evaluator, own, kept or {})
         if devices.leads:
             if earlier:
                 replace(earlier, config=config).save()
             else:
                 card = _card(problem, folder, sentences, request.preset, fold, seen)
+                card = card.model_copy(update={"start": start})
                 held.enter_context(Run.create(path, config, card).locked())
             checkpoints.rewind(latest.step)
             trainer.checkpoints = checkpoints
@@ -125,26 +138,24 @@ def train(request: Request, folder: DataFolder, path: Path, job: Job, fold: bool
                     problem, stage.choose(sequences), sentences, remaining, slots
                 )
                 latest = trainer.train(stage, steps, latest, batches)
+        if start and devices.leads and checkpoints.best_step() == 0:
+            logger.info(f"Validation shows no gain, so {path} keeps the weights of {start.run}.")
     devices.gather()  # The next fold may look at this one's folder.
 
 
-def _sentences(problem: Problem, folder: DataFolder, earlier: Run | None) -> Sentences:
+def _sentences(
+    problem: Problem, folder: DataFolder, earlier: Run | None, source: Run | None
+) -> Sentences:
     texts = sorted({text for clip in folder.split("train") for text in problem.texts(clip)})
     encoder = SentenceEncoder(
         problem.config.model.text_encoder, None, "--set model.text_encoder=FOLDER"
     )
-    sentences = earlier.sentences if earlier else Sentences.fit(encoder, texts)
+    parent = earlier or (source if source and adapt.keeps_words(problem.config, source) else None)
+    sentences = parent.sentences if parent else Sentences.fit(encoder, texts)
     sentences.learn(texts)
     sentences.learn(text for clip in folder.split("val") for text in problem.texts(clip))
     sentences.encoder.unload()
     return sentences
-
-
-def _source(config: Config, job: Job) -> Run | None:
-    """The run to start from. A built-in one takes its trunk from the same local copy."""
-    trunk = config.model.backbone_weights
-    local = trunk if Path(trunk).is_dir() else None
-    return Run.open(job.init, backbone_weights=local) if job.init else None
 
 
 def _note_seen(seen: Seen, folder: DataFolder, source: Run) -> None:
@@ -169,26 +180,28 @@ def _note_unused(folder: DataFolder, learnt: Sequence[Clip]) -> None:
         logger.warning(f"{part.place} has no training clip with labels for this preset.")
 
 
-def _start(problem: Problem, sentences: Sentences, source: Run | None) -> Checkpoint:
+def _start(problem: Problem, sentences: Sentences, init: Path | None) -> Checkpoint:
     variables = initial_variables(problem, len(sentences.statistics.mean))
-    if source:
-        name = source.path.name if source.built_in else str(source.path)
-        variables = transferred(variables, source.best().variables, name)
+    if init:
+        source = adapt.open_source(init, problem.config)
+        variables = transferred(variables, source.best().variables, str(init))
     return Checkpoint(0, variables)
 
 
 def _validator(
-    problem: Problem, folder: DataFolder, sentences: Sentences, devices: Devices, sequences: Any
+    problem: Problem,
+    folder: DataFolder,
+    clips: list[Clip],
+    evaluator: Evaluator,
+    sequences: Any,
+    kept: Thresholds,
 ) -> Callable[[Tree], Report]:
-    clips = folder.split("val")
-    evaluator, scorer = (
-        Evaluator(problem, sentences, devices),
-        PROBLEMS[problem.config.problem].scorer(problem, folder, clips, False),
-    )
+    """Each validation chooses the thresholds anew, unless some are `kept`."""
+    scorer = PROBLEMS[problem.config.problem].scorer(problem, folder, clips, False)
 
     def validate(variables: Tree) -> Report:
         measures = evaluator.measure(variables, sequences, scorer)
-        thresholds = scorer.calibrate(measures)
+        thresholds = kept or scorer.calibrate(measures)
         return summarise(scorer.scores(measures, thresholds), measures, clips, {}, thresholds)
 
     return validate
