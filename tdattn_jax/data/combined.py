@@ -35,7 +35,7 @@ class CombinedFolder(DataFolder):
         for name in sorted(parts, key=lambda name: (not parts[name].stated_splits, name)):
             groups = columns | {FOLDER_COLUMN: name}
             own = [
-                replace(c, name=f"{name}/{c.name}", groups=groups | c.groups)
+                replace(c, name=f"{name}/{c.name}", groups={**groups, **c.groups})
                 for c in parts[name].clips
             ]
             if not parts[name].stated_splits:
