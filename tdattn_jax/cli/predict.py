@@ -64,7 +64,7 @@ def predict(
     from tdattn_jax.inference.model import Model
     from tdattn_jax.inference.outputs import OutputOptions
     from tdattn_jax.inference.sources import media_clips, with_sources
-    from tdattn_jax.runs.run import Run, open_runs
+    from tdattn_jax.runs.run import Run, open_runs, with_split
     from tdattn_jax.system.logs import logger
     from tdattn_jax.workflows import predict as workflow
 
@@ -74,6 +74,7 @@ def predict(
     if data:
         runs = open_runs(run, **local)
         folder = runs[0].open_data(data)
+        runs = with_split(runs, folder, split)
         groups = [(opened, opened.divide(folder).require_split(split)[:limit]) for opened in runs]
     else:
         opened = Run.open(run, **local)

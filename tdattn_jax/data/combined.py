@@ -65,10 +65,9 @@ class CombinedFolder(DataFolder):
         return self if self.divided else self.of(self.parts, earlier)
 
     def renamed(self, names: Mapping[str, str]) -> "CombinedFolder":
-        """With other names for its folders."""
-        if self.divided or all(old == new for old, new in names.items()):
-            return self
-        return self.of({names[name]: part for name, part in self.parts.items()})
+        """With other names for its folders, in the order of `names`."""
+        parts = {new: self.parts[old] for old, new in names.items()}
+        return self if self.divided else self.of(parts)
 
 
 def open_folders(roots: Sequence[Path]) -> DataFolder:

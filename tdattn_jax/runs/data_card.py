@@ -47,11 +47,14 @@ class DataCard(FolderCard, frozen=True):
         return [Path(card.path) for card in self.folders.values() or [self]]
 
     def named(self, folder: DataFolder) -> DataFolder:
-        """The run's folders under the names that it gave them, whatever their place or order."""
+        """The run's folders in its order and under its names, wherever they are now."""
         if not isinstance(folder, CombinedFolder):
             return folder
         names = {name: self._name_of(part) or name for name, part in folder.parts.items()}
-        return folder.renamed(names) if len(set(names.values())) == len(names) else folder
+        if sorted(names.values()) != sorted(self.folders):
+            return folder
+        given = {recorded: name for name, recorded in names.items()}
+        return folder.renamed({given[recorded]: recorded for recorded in self.folders})
 
     def resumed(self, folder: DataFolder) -> DataFolder:
         """Named and, unless it states its splits, divided as it was in the run."""

@@ -227,6 +227,11 @@ def fold_path(path: Path, fold: int) -> Path:
     return path / f"fold-{fold}"
 
 
+def with_split(runs: Sequence[Run], folder: DataFolder, split: str) -> list[Run]:
+    """Of folds over several folders, some may have none of one folder's clips in a split."""
+    return [run for run in runs if run.divide(folder).split(split)] or list(runs)
+
+
 def open_runs(path: Path, **local: str | float | None) -> list[Run]:
     """One run, or those of all the folds of a cross-validation."""
     if not Run.exists(fold_path(path, 0)):

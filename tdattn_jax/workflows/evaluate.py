@@ -13,7 +13,7 @@ from tdattn_jax.inference.model import Model
 from tdattn_jax.inference.sources import with_sources
 from tdattn_jax.objects.rules import Rules, with_rules
 from tdattn_jax.problem import Examples
-from tdattn_jax.runs.run import Run
+from tdattn_jax.runs.run import Run, with_split
 from tdattn_jax.runs.seen import held_out, seen_by
 from tdattn_jax.system.errors import Faults, UserError
 from tdattn_jax.system.logs import logger
@@ -81,7 +81,7 @@ def _held_out(
 ) -> tuple[list[tuple[Run, list[Clip]]], list[str]]:
     """Each run that has clips whose media it has not seen, with those; and the others' names."""
     scored, left_out = [], set[str]()
-    for run in runs:
+    for run in with_split(runs, folder, split):
         divided = run.divide(folder)
         clips = divided.require_split(split)
         if unseen := held_out(seen_by(run, divided), clips):

@@ -168,7 +168,7 @@ def _note_seen(seen: Seen, folder: DataFolder, source: Run) -> None:
 
 
 def _note_unused(folder: DataFolder, learnt: Sequence[Clip]) -> None:
-    if not isinstance(folder, CombinedFolder):
+    if not isinstance(folder, CombinedFolder) or folder.divided:
         return
     if folder.left_out:
         logger.info(

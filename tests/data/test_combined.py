@@ -1,4 +1,6 @@
 import shutil
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ from tdattn_jax.data.combined import open_folders
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.media.pictures import write_picture
 from tdattn_jax.runs.data_card import DataCard
+from tdattn_jax.runs.run import Run, with_split
 from tdattn_jax.workflows.folds import _folds
 
 
@@ -57,12 +60,22 @@ def test_a_run_knows_its_folders_after_a_move(tmp_path):
     a, b = photos(tmp_path / "x/data", range(12)), photos(tmp_path / "y/data", range(6, 20))
     card = DataCard.of(trained := open_folders([a, b]), fold=False)
     b = shutil.move(b, tmp_path / "renamed")
-    assert card.resumed(open_folders([b, a])).identity == trained.identity
+    resumed = card.resumed(open_folders([b, a]))
+    assert (resumed.identity, resumed.root) == (trained.identity, a)
 
     alone = splits_of(card.resumed(DataFolder.open(b)))
     assert alone == {str(n): splits_of(trained)[f"data-2/{n}"] for n in range(14)}
     assert alone != splits_of(DataFolder.open(b))
     assert card.splits_in(DataFolder.open(photos(tmp_path / "other", range(50, 53)))) == {}
+
+
+def test_a_fold_without_clips_of_the_folder_is_passed_over(tmp_path):
+    a, b = photos(tmp_path / "a", range(7)), photos(tmp_path / "b", [9])
+    folder, rules = open_folders([a, b]), Run.open(Path("rules"))
+    cards = [DataCard.of(folder.with_splits(splits), True) for splits in _folds(folder, 3, True)]
+    runs = [replace(rules, card=rules.card.model_copy(update={"data": card})) for card in cards]
+    (testing,) = with_split(runs, DataFolder.open(b), "test")
+    assert testing.card.data.splits["b/0"] == "test"
 
 
 def test_folds_train_on_guesses_and_never_score_them(tmp_path):
