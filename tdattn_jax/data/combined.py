@@ -35,7 +35,7 @@ class CombinedFolder(DataFolder):
         for name in sorted(parts, key=lambda name: (not parts[name].stated_splits, name)):
             groups = columns | {FOLDER_COLUMN: name}
             own = [
-                replace(c, name=f"{name}/{c.name}", groups=groups | c.groups)
+                replace(c, name=f"{name}/{c.name}", groups={**groups, **c.groups})
                 for c in parts[name].clips
             ]
             if not parts[name].stated_splits:
@@ -65,10 +65,9 @@ class CombinedFolder(DataFolder):
         return self if self.divided else self.of(self.parts, earlier)
 
     def renamed(self, names: Mapping[str, str]) -> "CombinedFolder":
-        """With other names for its folders."""
-        if self.divided or all(old == new for old, new in names.items()):
-            return self
-        return self.of({names[name]: part for name, part in self.parts.items()})
+        """With other names for its folders, in the order of `names`."""
+        parts = {new: self.parts[old] for old, new in names.items()}
+        return self if self.divided else self.of(parts)
 
 
 def open_folders(roots: Sequence[Path]) -> DataFolder:
