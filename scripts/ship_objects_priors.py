@@ -25,7 +25,7 @@ from tdattn_jax.system.files import new_folder
 WORDINGS = read_toml(Path(__file__).with_name("paraphrases.toml"))
 _SIDE = 640
 """COCO's longest side."""
-_PER_VERB = 150
+_PER_VERB = 70
 _BORROWED, _SCATTERED = 4, 7
 """Wrong boxes: the objects of other rows, placed as they were there; and any thing, anywhere."""
 _WORDING_SHARES = (0.2, 0.15, 0.65)
@@ -45,7 +45,8 @@ def write_priors(source: Path, root: Path) -> None:
         text = _worded(row["text"], row["label"], rng)
         tables["clips"].append(clip | {"media": "blank.png", "text": text, "split": "train"})
         tables["people"].append(frame | {"person": "1"} | dict(zip(CORNERS, person, strict=True)))
-        tables["poses"].append(frame | {"person": "1", "joint": "nose", "x": 9, "y": 9, "score": 0})
+        unseen = {"joint": "nose", "x": _SIDE - 1, "y": _SIDE - 1, "score": 0}
+        tables["poses"].append(frame | {"person": "1"} | unseen)  # So that none is estimated.
 
         wrong = _wrong_boxes(chosen, person, rng)
         for box, label, attended in [(own, row["label"], 1), *((*each, 0) for each in wrong)]:

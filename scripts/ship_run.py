@@ -7,6 +7,7 @@ from flax.traverse_util import flatten_dict
 from safetensors.numpy import save_file
 
 from tdattn_jax.backbones.imagenet import is_frozen
+from tdattn_jax.objects.ranker_choice import DEFAULT_SOMETHING
 from tdattn_jax.runs.run import BUILT_IN, SHIPPED_WEIGHTS, DataCard, Run
 
 NOTICES = {
@@ -19,13 +20,16 @@ NOTICES = {
         "for research only."
     ),
 }
+THRESHOLDS = {"objects-base": {"nothing": DEFAULT_SOMETHING}}
+"""Everyone attends to something in its validation clips, which so cannot set this one."""
 
 
 def ship(run: Run, name: str) -> Path:
     """Only `seen` is kept of its data, so that no evaluation scores it on what it has learnt."""
     target, best = BUILT_IN / name, run.best()
     target.mkdir(exist_ok=True)
-    shipped = {"data": DataCard(), "notice": NOTICES[name], "thresholds": best.thresholds}
+    thresholds = best.thresholds | THRESHOLDS.get(name, {})
+    shipped = {"data": DataCard(), "notice": NOTICES[name], "thresholds": thresholds}
     card = run.card.model_copy(update=shipped)
     Run(target, run.config, card).save()
     (target / "run.json").write_text(card.model_dump_json() + "\n")

@@ -65,6 +65,8 @@ def _draw_person(canvas: Canvas, person: Attention, scale: np.ndarray) -> None:
         canvas.box(person.person_box / scale, colour, f"person {person.person}")
     for hand in person.hands:
         _draw_hand(canvas, hand, colour, scale)
+    if person.look:
+        canvas.dot(person.look / scale[:2], colour)
 
 
 def _draw_pose(canvas: Canvas, pose: Pose, colour: Colour, scale: np.ndarray) -> None:

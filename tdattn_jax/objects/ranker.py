@@ -4,16 +4,15 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float, Key
+from jaxtyping import Array, Bool, Float, Key
 
 from tdattn_jax.configs.objects import ObjectsModel
 from tdattn_jax.core.types import Arrays, Tree
 from tdattn_jax.geometry import boxes
 from tdattn_jax.layers import noise
 from tdattn_jax.objects.choice import MATCH_IOU
-from tdattn_jax.objects.ranker_inputs import BEARINGS, COLUMNS, CUES
+from tdattn_jax.objects.ranker_inputs import BEARINGS, COLUMNS, CUES, STANCE
 
-_KEEP = False
 PADDING_LOGIT = -1e4
 _PRIOR = {
     "objectness": 0.75, "grasp": 1.0, "near": 1.0, "whole": 2.0, "face": 0.3, "named": 2.0,
@@ -26,8 +25,14 @@ _PRIOR_LIKENESS = 3.0
 _DROPPED = ("hands", "pose", "face", "detector")
 """The groups of cues that training hides at times, besides the words."""
 _TASK_WIDTH, _KIND_WIDTH = 16, 16
-_DROPOUT, _TEXT_NOISE, _MEANING_NOISE = 0.2, 0.7, 0.5
-"""The noise is relative to the vector's own size. It stands for other wordings and other things."""
+_DROPOUT, _KIND_DROPOUT, _WORDS_DROPOUT = 0.2, 0.3, 0.25
+_TEXT_NOISE = 0.7
+"""Relative to the vector's own size. It stands for other wordings."""
+_LEAST_GRASP = 0.3
+_ENGAGING = ("near", "ankle", "motion")
+_LEAST_ENGAGEMENT, _IDLE_SHARPNESS = 0.15, 30
+"""Without a task, a person is idle whose likely objects are this far from hands and feet."""
+_FAR_BEHIND = -8.0
 _HALF_LIFE_S = 0.15
 """Of the memory. After half a second a tenth of the old evidence is left."""
 _NEWCOMER_COST = 1.0
@@ -67,6 +72,10 @@ class Ranker(nn.Module):
             dense(text, _TASK_WIDTH, "task", 0.3),
             dense(meanings, _KIND_WIDTH, "kind", 50),
         )
+        no_task = jnp.where(abs(text).sum(-1, keepdims=True) == 0, 1.0, 0.0)
+        task += dense(no_task, _TASK_WIDTH, "no_task", 0.1)
+        if keys is not None:
+            kinds *= noise.kept(keys, 3, _KIND_DROPOUT, 1, 1, 1)
         likeness = (text[..., None, :] * meanings).sum(-1) / np.sqrt(text.shape[-1])
         wanted = (dense(task, _KIND_WIDTH, "wanted", 0.1)[..., None, :] * kinds).sum(-1)
         place = jnp.concatenate([cues[..., _columns("place")], kinds], -1)
@@ -81,13 +90,19 @@ class Ranker(nn.Module):
         heads = dense(x, 2, "heads", 0) + dense(cues, 2, "direct", 0)
         prior = cues @ np.array([_PRIOR.get(name, 0) for name in COLUMNS], np.float32)
         logits = prior + _PRIOR_LIKENESS * likeness + top_down + heads[..., 0]
+        emphasis = 0.3 * dense(task, len(COLUMNS), "emphasis", 0)
+        logits += (emphasis[..., None, :] * still).sum(-1)
+        logits += 3 * dense(batch["appearance"], 1, "appearance", 0)[..., 0]
         logits = jnp.where(present, logits, PADDING_LOGIT)
 
         # The person as a whole: whether they attend to any candidate, and where they look.
         shares = jax.lax.stop_gradient(nn.softmax(logits)) * present
         summary = jnp.concatenate([(shares[..., None] * still).sum(-2), batch["stance"], task], -1)
         whole = hidden(dense(summary, width, "person"), 2)
-        logits = jnp.concatenate([logits, dense(whole, 2, "neither", 0)], -1)
+        missed, nothing = jnp.split(dense(whole, 2, "neither", 0), 2, -1)
+        if keys is None and self.model.pose:
+            nothing = jnp.maximum(nothing, _idleness(logits, shares, batch, no_task))
+        logits = jnp.concatenate([logits, missed, nothing], -1)
 
         attended = jax.lax.stop_gradient(logits[..., :-2]) * self.param("follow", _half)
         look_logits = jnp.where(present, attended + heads[..., 1], PADDING_LOGIT)
@@ -119,22 +134,34 @@ def _as_seen(batch: Arrays, model: ObjectsModel, keys: Key[Array, "b"] | None) -
     reads_text = model.text != "none"
     used = {"pose": model.pose, "hands": model.pose, "motion": model.flow, "words": reads_text}
     cues = batch["cues"] * _mask_without(*(group for group, on in used.items() if not on))
-    text, meanings = batch["text"] * reads_text, batch["meanings"]
+    text = batch["text"] * reads_text
     if keys is None:
         return batch | {"cues": cues, "text": text}
 
     for use, group in enumerate(_DROPPED, 10):
         cues *= jnp.maximum(noise.kept(keys, use, model.cue_dropout, 1, 1, 1), _mask_without(group))
-    has_words = noise.kept(keys, 20, 2 * min(model.cue_dropout, 0.5), 1, 1)
-    if _KEEP:
-        is_person = cues[..., COLUMNS.index("person")] > 0
-        matches = boxes.iou(batch["candidates"], batch["attended"]).max(-1) >= MATCH_IOU
-        has_words |= (is_person & matches).any(-1, keepdims=True)
+    has_words = noise.kept(keys, 20, _WORDS_DROPOUT, 1, 1)
+    has_words |= ~_is_handled(batch)
     cues *= jnp.maximum(has_words[..., None], _mask_without("words"))
     size = text.shape[-1]
     text += _TEXT_NOISE * noise.normal(keys, 21, 1, size) * text.any(-1, keepdims=True)
-    meanings += _MEANING_NOISE * noise.normal(keys, 22, 1, 1, size) / np.sqrt(size)
-    return batch | {"cues": cues, "text": text * has_words, "meanings": meanings}
+    return batch | {"cues": cues, "text": text * has_words}
+
+
+def _is_handled(batch: Arrays) -> Bool[Array, "b t 1"]:
+    """Only a handled object shows without its task. Others would teach a bias for showy things."""
+    matches = boxes.iou(batch["candidates"], batch["attended"]).max(-1) >= MATCH_IOU
+    grasps = matches * batch["cues"][..., COLUMNS.index("grasp")]
+    return grasps.max(-1, keepdims=True) > _LEAST_GRASP
+
+
+def _idleness(logits: Array, shares: Array, batch: Arrays, no_task: Array) -> Array:
+    """A logit for nothing that needs no labels, since few data sets show anyone idle."""
+    engaging = jnp.stack([batch["cues"][..., COLUMNS.index(name)] for name in _ENGAGING]).max(0)
+    engagement = (shares * engaging).sum(-1, keepdims=True)
+    lead = (_IDLE_SHARPNESS * (_LEAST_ENGAGEMENT - engagement)).clip(_FAR_BEHIND)
+    shows_body = batch["stance"][..., STANCE.index("headed"), None]
+    return logits.max(-1, keepdims=True) + jnp.where(no_task * shows_body > 0, lead, _FAR_BEHIND)
 
 
 def _steadied(state: Tree, logits: Array, look: Array, batch: Arrays) -> tuple[Tree, Tree]:

@@ -12,7 +12,7 @@ from tdattn_jax.objects.evidence import evidence_for
 from tdattn_jax.objects.meanings import KINDS, Meanings
 from tdattn_jax.perception import holding
 from tdattn_jax.perception.vocabulary import OBJECT
-from tdattn_jax.scene.candidates import MAX_CANDIDATES, Candidates, boxes_of
+from tdattn_jax.scene.candidates import MAX_CANDIDATES, Candidate, Candidates, boxes_of
 from tdattn_jax.scene.people import Person
 from tdattn_jax.scene.scene import Scene
 
@@ -36,6 +36,8 @@ BEARINGS = ("face", "nose", "hands", "body", "centre", "down")
 STANCE = ("headed", "faced", "away", "nosed", "handed", "hands_raised", "size", "head_size")
 CLOCK_PERIOD_S = 1024
 """`clock` wraps round, so that float32 holds it to a fraction of a millisecond."""
+_EMBEDDING_SIZE = 512
+"""OWL-ViT base's. A box from another detector has no `appearance`."""
 _ID_RANGE = 2**24
 """Whole numbers that float32 holds exactly."""
 _HEAD_DEPTH = 0.15
@@ -49,6 +51,7 @@ def ranker_fields(text_size: int) -> dict[str, Field]:
     shapes = {
         "cues": (MAX_CANDIDATES, len(COLUMNS)),
         "meanings": (MAX_CANDIDATES, text_size),
+        "appearance": (MAX_CANDIDATES, _EMBEDDING_SIZE),
         "tracks": (MAX_CANDIDATES,),
         "sights": (MAX_CANDIDATES, 2),
         "eye": (2,),
@@ -78,9 +81,16 @@ def ranker_inputs(scene: Scene, person: Person, meanings: Meanings, detector: st
 
     tracks = np.array([1 + zlib.crc32(each.id.encode()) % (_ID_RANGE - 1) for each in candidates])
     rows = {"cues": table, "meanings": vectors, "tracks": tracks, "sights": sights / size}
+    rows["appearance"] = np.reshape(list(map(_appearance, candidates)), (-1, _EMBEDDING_SIZE))
     inputs = {name: _padded(values) for name, values in rows.items()} | _outlook(person, size)
     inputs["clock"] = np.array(scene.frame.time_s % CLOCK_PERIOD_S)
     return {name: values.astype(np.float32) for name, values in inputs.items()}
+
+
+def _appearance(candidate: Candidate) -> Float[np.ndarray, "d"]:
+    if candidate.embedding is None or len(candidate.embedding) != _EMBEDDING_SIZE:
+        return np.zeros(_EMBEDDING_SIZE)
+    return candidate.embedding
 
 
 def _detector_cues(candidates: Candidates) -> Cues:

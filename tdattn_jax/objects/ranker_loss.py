@@ -12,6 +12,8 @@ from tdattn_jax.objects.ranker import PADDING_LOGIT
 
 _LOOK_SPREAD = 0.1
 """In the unit square: about how far those who label a look point are from each other."""
+_WITHOUT_TASK_WEIGHT = 3
+"""Labels that were made without a task are few, and no others show what is attended then."""
 _DISTANCE_WEIGHT = 10
 """Brings a distance in the unit square to the scale of a cross entropy."""
 
@@ -31,8 +33,9 @@ def ranker_terms(outputs: Arrays, batch: Arrays, weights: ObjectsLoss) -> dict[s
     near = jax.nn.log_softmax(outputs["look_logits"]) - jnp.log1p(gaps) * 2
     target = -jax.nn.logsumexp(near, -1) * present.any(-1)
 
+    emphasis = jnp.where(batch["text"].any(-1), 1, _WITHOUT_TASK_WEIGHT)
     boxed, looked = (batch[name] & batch["valid_mask"] for name in ("boxed", "looked"))
     return {
-        "candidates": Term.of(choice, boxed, weights.candidates),
+        "candidates": Term.of(choice, boxed * emphasis, weights.candidates),
         "look": Term.of(_DISTANCE_WEIGHT * distance + target, looked, weights.look),
     }

@@ -163,12 +163,13 @@ class ObjectScorer:
         if not self.ranks:
             return {"nothing": float(best)}
 
-        # Without a frame in which nothing is attended, never saying so would always win.
-        least = float(best) if measures["_nothing"].any() else self._default
-        answered = measures[measures["_strength"] >= least]
+        answered = measures[measures["_strength"] >= best]
         weights = 1 / np.sqrt(answered.groupby(level=0)["_chance"].transform("size"))
         columns = (answered["_chance"], answered["box_accuracy"], weights)
-        return {"nothing": least, **fit_calibration(*(each.to_numpy(float) for each in columns))}
+        return {
+            "nothing": float(best),
+            **fit_calibration(*(each.to_numpy(float) for each in columns)),
+        }
 
     @property
     def _default(self) -> float:
