@@ -9,9 +9,11 @@ from tdattn_jax.system.errors import UserError
 
 _SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "http", "https", "srt", "udp", "rtp", "tcp")
 _LIKE_AN_ADDRESS = re.compile(
-    r"\s*[\"']?(\w[\w+.-]+ ?(:[/\\]|;?//)|:?//.*:.*@|[^/\\]{2,}:.*@)", re.DOTALL
+    r"\s*[\"']?(\w[\w+.-]+ ?(:[/\\]|;?//)|:?//.*:.*@|(?!\w:[/\\])[^/\\]+:.*@"
+    r"|[\w.-]+(:\d+)?(/.*)?(\?.*=|(password|passwd|pwd|token)=))",
+    re.DOTALL | re.IGNORECASE,
 )
-"""A scheme, even a mistyped one, or a login. One letter before a colon is a Windows drive."""
+"""A scheme, even a mistyped one; a login, which C:\\ is not; or a host with a query or a secret."""
 _SCHEME = re.compile(r"\s*([a-z]+)://", re.IGNORECASE)
 _HOST = re.compile(r"(?:\[(?P<ipv6>[0-9a-fA-F:.%\w]+)\]|(?P<name>[\w.-]*))(?::\d*)?")
 _DELIMITER = re.compile(r"[/?#]|$")

@@ -22,9 +22,10 @@ def open_input(address: str, **arguments: Any) -> Any:
 
 
 def video_stream(container: Any, name: object) -> Any:
-    """The first one that is not cover art. Messages call the container `name`."""
-    cover = pyav().stream.Disposition.attached_pic
+    """The default one, or else the first; never cover art. Messages call the container `name`."""
+    cover, default = pyav().stream.Disposition.attached_pic, pyav().stream.Disposition.default
     streams = [stream for stream in container.streams.video if not stream.disposition & cover]
+    streams.sort(key=lambda stream: not stream.disposition & default)
     if not streams or container.format.name == "tty":  # FFmpeg would play a text file.
         raise UserError(f"{name} has no video stream. Name a video, a picture or a folder.")
     codec = streams[0].codec_context

@@ -1,15 +1,16 @@
 """Reading, resizing and writing single pictures."""
 
+import io
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import cv2
 import numpy as np
 from jaxtyping import UInt8
 from natsort import natsorted
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from tdattn_jax.geometry.sphere import EQUIRECTANGULAR
 from tdattn_jax.media.display import HDR_TRANSFERS, Display
@@ -23,6 +24,7 @@ _PHOTO_SPHERE = re.compile(rb"GPano:ProjectionType\W+equirectangular")
 """In XMP, as an attribute or as an element."""
 _SPHERE_ASPECT, _ASPECT_TOLERANCE = 2, 0.02
 """A panorama of part of the sphere has the same tag, but another shape."""
+_WHITE_LEVELS = (1, 255, 65535)
 _STRIP_ROWS = 256
 """Copied out of Pillow at a time. In one piece, it makes two more copies of a large photo."""
 
@@ -80,15 +82,18 @@ def picture_projection(path: Path) -> str | None:
 
 
 def read_picture(path: Path) -> UInt8[np.ndarray, "h w 3"]:
-    """As a viewer shows it: upright, 8-bit, and on white where it is transparent."""
+    """As a viewer shows it: upright, 8-bit sRGB, and on white where it is transparent."""
     with opened(path) as image:
         colours = image.info.get("nclx_profile", {})
         ImageOps.exif_transpose(image, in_place=True)
+        hdr = colours.get("transfer_characteristics") in HDR_TRANSFERS
+        to_srgb, white = None if hdr else _to_srgb(image), _white_level(image)
         rgb = np.empty((image.height, image.width, 3), np.uint8)
         for top in range(0, image.height, _STRIP_ROWS):
             strip = image.crop((0, top, image.width, min(top + _STRIP_ROWS, image.height)))
-            rgb[top : top + _STRIP_ROWS] = np.asarray(_as_rgb(strip))
-    if colours.get("transfer_characteristics") not in HDR_TRANSFERS:
+            strip = to_srgb.apply(strip) if to_srgb else strip
+            rgb[top : top + _STRIP_ROWS] = np.asarray(_as_rgb(strip, white))
+    if not hdr:
         return rgb
     frame = pyav().VideoFrame.from_ndarray(rgb, "rgb24")
     frame.color_trc = colours["transfer_characteristics"]
@@ -96,9 +101,30 @@ def read_picture(path: Path) -> UInt8[np.ndarray, "h w 3"]:
     return Display(frame).rgb(frame)
 
 
-def _as_rgb(image: Image.Image) -> Image.Image:
-    if image.mode.startswith("I"):
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+def _to_srgb(image: Image.Image) -> ImageCms.ImageCmsTransform | None:
+    """From its colour profile, such as a phone's Display P3. Viewers ignore a damaged one."""
+    if (embedded := image.info.get("icc_profile")) and image.mode in ("RGB", "RGBA", "CMYK"):
+        with suppress(OSError, ImageCms.PyCMSError):
+            profile = ImageCms.ImageCmsProfile(io.BytesIO(embedded))
+            if not (profile.profile.profile_description or "").startswith("sRGB"):
+                mode = "RGB" if image.mode == "CMYK" else image.mode
+                srgb = ImageCms.createProfile("sRGB")
+                return ImageCms.buildTransform(profile, srgb, image.mode, mode)
+    return None
+
+
+def _white_level(image: Image.Image) -> int:
+    """32-bit grey has no fixed range, so it gets the smallest usual one that holds its values."""
+    if image.mode not in ("I", "F") or image.format != "TIFF":
+        return _WHITE_LEVELS[-1]
+    brightest = np.nanmax(np.asarray(image))
+    return next((level for level in _WHITE_LEVELS if brightest < level + 1), _WHITE_LEVELS[-1])
+
+
+def _as_rgb(image: Image.Image, white_level: int) -> Image.Image:
+    if image.mode.startswith(("I", "F")):
+        levels = np.nan_to_num(np.asarray(image, np.float32)) * (255 / white_level)
+        image = Image.fromarray(levels.round().clip(0, 255).astype(np.uint8))
     if image.has_transparency_data:
         white = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(white, image.convert("RGBA"))

@@ -68,6 +68,7 @@ def probe(path: Path) -> MediaInfo:
             duration_s = _playing_time(
                 np.array(stamps) * tick_s, lasting, restart_threshold(stream)
             )
+        duration_s = duration_s or len(stamps) * frame_interval(stream)  # A bare H.264 stream.
     stored = *shown.stored_size, stated_s
     return MediaInfo(*shown.size, len(stamps), duration_s, shown.projection, stored)
 
@@ -109,13 +110,17 @@ def checked_packets(container: Any, stream: Any) -> Iterator[Any]:
     count, end_s, lossy = 0, 0.0, _is_lossy(container)
     for packet in container.demux():
         if packet.pts is not None:
-            end_s = max(end_s, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+            lasting_s = (packet.duration or 0) * packet.time_base or frame_interval(stream)
+            end_s = max(end_s, float(packet.pts * packet.time_base + lasting_s))
         if packet.stream is stream:
             if packet.is_corrupt and not lossy:
                 raise EOFError
             count += packet.size > 0
             yield packet
-    missing_s = (container.duration or 0) / pyav().time_base - end_s
+    stated_s = (container.duration or 0) / pyav().time_base
+    if container.format.name == "avi":  # FFmpeg shortens the duration of a cut one to fit it.
+        stated_s = max(stated_s, float(stream.frames * stream.time_base))
+    missing_s = stated_s - end_s
     if count < stream.frames:  # Or else an edit list or dropped frames explain the difference.
         cut = missing_s > frame_interval(stream) / 2
     else:

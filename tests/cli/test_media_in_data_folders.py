@@ -58,3 +58,13 @@ def test_rules_refuses_a_task_that_it_cannot_read(tdattn, folder, tmp_path):
     assert (
         "multilingual" in tdattn(*command, "--text", "ถ้วย", "--out", tmp_path / "o", status=2).err
     )
+
+
+def test_import_videos_keeps_the_drafts_before_and_after_a_bad_file(tdattn, tmp_path):
+    (shots := tmp_path / "shots").mkdir()
+    for name in ("a.png", "z.png"):
+        Image.new("RGB", (64, 48)).save(shots / name)
+    (shots / "empty.mp4").touch()
+    assert "empty.mp4" in tdattn("import", "videos", shots, tmp_path / "data", status=2).err
+    assert [clip.name for clip in DataFolder.open(tmp_path / "data").clips] == ["a", "z"]
+    assert sorted(file.stem for file in (tmp_path / "data/cvat").glob("*.xml")) == ["a", "z"]

@@ -104,3 +104,10 @@ def test_a_mistyped_address_is_refused_unseen(start):
 @pytest.mark.parametrize("text", [r"C:\me@work\a.mp4", "C:/me@work/a.mp4", "a@2x.png", "10:30.mp4"])
 def test_a_path_is_no_address(text):
     assert not is_live(text)
+
+
+@pytest.mark.parametrize(
+    "text", ["u:secret@127.0.0.1/a", "127.0.0.1:81/a?pwd=secret", "127.0.0.1/me&password=secret"]
+)
+def test_an_address_without_its_scheme_is_not_taken_for_a_path(text):
+    assert is_live(text)
