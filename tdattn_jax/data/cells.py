@@ -74,7 +74,7 @@ class Sheet:
             for separator in _SEPARATORS
             for cells in csv.reader([line], delimiter=separator, skipinitialspace=True)
         ]
-        best = max(readings, key=lambda reading: len(wanted & {*map(keyword, reading[2])}))
+        best = max(readings, key=lambda r: (len(wanted & {*map(keyword, r[2])}), -r[0], len(r[2])))
         return cls(path, text, *best, name)
 
     @property

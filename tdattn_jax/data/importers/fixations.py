@@ -15,6 +15,7 @@ from tdattn_jax.data.importers.sources import Stimuli
 from tdattn_jax.data.importers.trackers.answers import with_answers
 from tdattn_jax.data.importers.trackers.events import to_events
 from tdattn_jax.data.importers.trackers.files import read_tables
+from tdattn_jax.data.importers.trackers.further_columns import use_further_columns
 from tdattn_jax.data.importers.trackers.naming import name_rows
 from tdattn_jax.data.importers.trackers.screens import require_filled_screen
 from tdattn_jax.data.importers.trackers.showings import refuse_unnamed_people
@@ -44,6 +45,7 @@ def convert(source: Path, draft: Draft) -> None:
             layouts.required - {"correct", "question"} if options.answers else layouts.required
         )
     entries, unnamed = name_rows(tables, source, stimuli, options)
+    use_further_columns(tables, account)
 
     for table in tables:
         to_events(table)

@@ -20,7 +20,9 @@ TimeUnit = Literal["s", "ms", "us", "ns"]
 
 
 class TrackerMapping(Section):
-    participant: Names = ("participant", "participant_id", "subject", "subject_id", "observer")
+    participant: Names = (
+        "participant", "participant_id", "subject", "subject_id", "subject_nr", "observer",
+    )  # fmt: skip
     """Column. Without it, each file or sheet is one participant, named by it or, where names
     repeat, by its folder or its path."""
     restarts: Names = ()
@@ -36,9 +38,9 @@ class TrackerMapping(Section):
     """Column. Each question about a stimulus becomes a clip."""
     correct: Names = ("correct", "acc", "accuracy")
     """Column; or give `--answers`."""
-    x: Names = "x"
+    x: Names = ("x", "fixation_x", "fix_x", "gaze_x")
     """Column."""
-    y: Names = "y"
+    y: Names = ("y", "fixation_y", "fix_y", "gaze_y")
     """Column."""
     z: Names = ()
     """Column, for `units = "direction"`."""
@@ -49,7 +51,7 @@ class TrackerMapping(Section):
     eye: Names = "eye"
     """Column that says whose row it is. Each trial takes the eye that was tracked longer."""
     valid: Names = ()
-    """Column. Rows that say 0 or false are lost gaze."""
+    """Column. Rows that say 0 or false are lost gaze. Unset: `valid`, if it varies in a trial."""
     confidence: Names = ()
     """Column. Rows below 0.6 are lost gaze."""
     start: Names = ("start_ms", "start", "start_time", "time_ms", "time", "timestamp", "t")
@@ -57,26 +59,33 @@ class TrackerMapping(Section):
     duration: Names = ("duration_ms", "duration")
     """Column."""
     end: Names = ()
-    """Column, instead of `duration`."""
+    """Column, instead of `duration`. Unset: `end` beside `start`, or `end_time` beside
+    `start_time`, in a table with no durations."""
     time: Names = ()
     """Column of the row's own time, where `start` is that of its fixation."""
     kind: Names = ()
-    """Column of event types. Only the rows that say `Fixation` are kept."""
+    """Column of event types. Only the rows that say `Fixation` are kept. Unset: the column that
+    says `Fixation` in some rows, and `Saccade` or `Blink` in others."""
     marker: Names = ()
     """Column of logged events. One that ends in `StimulusStart` begins a showing."""
     index: Names = ()
     """Column that numbers the fixations, where each is repeated on every sample's row. The
     last valid row gives its place and duration."""
     time_unit: TimeUnit | Literal["auto"] = "ms"
-    """`auto` reads the header, or else compares repeated rows with their duration."""
+    """Unset, a unit in the header counts first. `auto` reads the header, or else compares repeated
+    rows with their duration."""
     duration_unit: TimeUnit | None = None
-    """Where it differs from `time_unit`."""
+    """Where it differs from `time_unit`, and the header does not state it."""
     clock: Literal["stimulus", "recording", "auto"] = "stimulus"
     """`recording` subtracts the time of each showing's first row. `auto` does so if the clock
     runs on from one stimulus to the next."""
     onset: float | Names = ()
     """Number or column: the stimulus's onset on the same clock, to subtract instead. In ASC and
     SMI text files, the message that marks it."""
+    period_start: Names = ()
+    """Column of an interest period's start. Less `trial_start`, it is the default onset."""
+    trial_start: Names = ()
+    """Column, on the clock of `period_start`."""
     units: Literal["pixels", "shares", "degrees", "direction"] = "pixels"
     """`shares` run from 0 to 1. `degrees` are visual angle, or longitude and latitude.
     `direction` is a headset's world-relative gaze vector."""

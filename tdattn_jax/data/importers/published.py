@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
+from tdattn_jax.data.cells import keyword
 from tdattn_jax.data.detections import key_points
 from tdattn_jax.data.importers.account import Account
 from tdattn_jax.data.importers.schemas import checked
@@ -169,7 +170,9 @@ def _check_cvat_element(element: Element, where: str, account: Account) -> None:
 def _enter(content: Any, account: Account) -> None:
     if isinstance(content, _Layout):
         read = [name for name in type(content).model_fields if name in content.model_fields_set]
-        account.columns([*read, *(content.model_extra or ())], read)
+        further = list(content.model_extra or ())
+        respelt = [name for name in further if keyword(name) in _Attributes.model_fields]
+        account.columns([*read, *further], read + respelt * isinstance(content, _Attributes))
         content = [getattr(content, name) for name in read]
     if isinstance(content, dict | list):
         for part in content.values() if isinstance(content, dict) else content:

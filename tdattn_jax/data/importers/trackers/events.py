@@ -18,7 +18,7 @@ _FIXATION_KINDS = ("fixation", "visual intake")
 
 def to_events(table: TrackerTable) -> None:
     """Leaves rows with `showing`, `start_ms`, `duration_ms`, and `is_sample` for raw ones."""
-    table.rows = in_milliseconds(table.rows, table.mapping, table.headers.get("start", "start"))
+    table.rows = in_milliseconds(table.rows, table.mapping, table.headers)
     if showings.clock_runs_on(table):
         untimed = table.rows["start_ms"].isna()
         table.drop(untimed & ~untimed.all(), "rows have no time and were dropped")

@@ -20,6 +20,8 @@ _MESSAGE = re.compile(rf"MSG\s+({_NUMBER})\s+(?:(-?\d+)\s+)?(.*)")
 """A whole number before the text says how many milliseconds earlier the event happened."""
 _SCREEN = re.compile(r"(?:DISPLAY|GAZE)_COORDS\s*=?" + rf"[\s,]*({_NUMBER})" * 4)
 _VARIABLE = re.compile(r"!V TRIAL_VAR\s+(\S+)\s*(.*)")
+_PYGAZE_VARIABLE = re.compile(r"var\s+(\S+)\s*(.*)")
+"""As OpenSesame logs them. Outside a recording, nothing shows whose trial's they are."""
 _PICTURE = re.compile(rf"!V IMGLOAD\s+(FILL|TOP_LEFT|CENTER)\s+(.+?)((?:\s+{_NUMBER}){{0,4}})")
 _FRAME = re.compile(rf"!V VFRAME\s+\d+\s+({_NUMBER})\s+({_NUMBER})\s+(.+?)(?:\s+resize(.*))?")
 _ONSET = re.compile(r"(?i)SYNCTIME|DISPLAY[ _]ON|(image|picture|stim|stimulus|video)[ _]?onset")
@@ -111,7 +113,9 @@ def _trials(file: Path, lines: list[str]) -> list[_Trial]:
 
 
 def _displays(file: Path, trial: _Trial, mapping: TrackerMapping) -> list[Display]:
-    variables = {v[1]: v[2] for _, words in trial.messages if (v := _VARIABLE.match(words))}
+    live = (words for time, words in trial.messages if trial.started <= time <= trial.ended)
+    variables = {v[1]: v[2] for words in live if (v := _PYGAZE_VARIABLE.match(words))}
+    variables |= {v[1]: v[2] for _, words in trial.messages if (v := _VARIABLE.match(words))}
     recorded = float(np.fmax(trial.started, trial.begun))
     drawn = _drawn(trial)
 

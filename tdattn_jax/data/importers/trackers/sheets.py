@@ -5,7 +5,13 @@ from pathlib import Path
 import pandas as pd
 
 from tdattn_jax.data.cells import Sheet, keyword
-from tdattn_jax.data.importers.mapping import Layouts, TrackerMapping, spellings
+from tdattn_jax.data.importers.mapping import (
+    READY,
+    Layouts,
+    TrackerMapping,
+    load_layouts,
+    spellings,
+)
 from tdattn_jax.data.importers.trackers.table import (
     FLAGS,
     TEXTS,
@@ -19,6 +25,8 @@ from tdattn_jax.system.errors import UserError
 
 _NUMBERS = ("x", "y", "z", "other_x", "other_y", "confidence", *PLACE, *SCREEN)
 _NUMBERS += ("start", "duration", "end", "time", "onset", "index", "restarts")
+_NUMBERS += ("period_start", "trial_start")
+_IN_PIXELS = ("{}", "{} [px]", "{} (px)", "{} px")
 _LARGE_CHARACTERS = 30_000_000
 _CHANGING_SHARE = 0.5
 
@@ -31,6 +39,7 @@ def read_sheets(file: Path, layouts: Layouts) -> list[TrackerTable]:
     roles = (*TEXTS, *FLAGS, *_NUMBERS)
     names = {name for each in layouts.mappings for role in roles for name in spellings(each, role)}
     coordinates = {n for each in layouts.mappings for role in "xy" for n in spellings(each, role)}
+    coordinates = {form.format(name) for name in coordinates for form in _IN_PIXELS}
     # Sheets are chosen by their coordinates alone, since their other columns may differ.
     sheets = Sheet.open_all(file, coordinates)
     if not any({*map(keyword, coordinates)} & {*map(keyword, s.header)} for s in sheets):
@@ -45,6 +54,8 @@ def _read(sheet: Sheet, layouts: Layouts) -> TrackerTable:
         if role in layouts.required and spellings(mapping, role) and not found[role]:
             raise missing_column(sheet.place, mapping, role, sheet.header)
     headers = {role: header for role, header in found.items() if header}
+    if "duration" not in headers and "end" not in mapping.model_fields_set:
+        headers |= _end_beside(headers.get("start", ""), sheet.header)
 
     numbers = {keyword(header) for header in headers.values()}
     columns = [Column(name, "number", blanks=True) for name in sorted(numbers)]
@@ -63,6 +74,13 @@ def _read(sheet: Sheet, layouts: Layouts) -> TrackerTable:
         if (header := find_header(mapping, role, sheet.header)) and keyword(header) in numbers:
             others[header] = cells[keyword(header)].map("{:.15g}".format)
     return TrackerTable(sheet.path, mapping, rows, others, headers, sheet.name, unread)
+
+
+def _end_beside(start: str, header: list[str]) -> dict[str, str]:
+    """The column that is named as `start` is, but for that word."""
+    end = keyword(start).replace("start", "end")
+    found = [name for name in header if keyword(name) == end != keyword(start)]
+    return {"end": found[0]} if found else {}
 
 
 def _measurements(sheet: Sheet, mapping: TrackerMapping) -> list[str]:
@@ -95,4 +113,10 @@ def _layout(sheet: Sheet, layouts: Layouts) -> TrackerMapping:
             )
     mapping = min(lacking, key=lambda each: len(lacking[each]))
     error = missing_column(sheet.place, mapping, lacking[mapping][0], sheet.header)
-    raise error if len(lacking[mapping]) == 1 else NotGaze(str(error))
+    if len(lacking[mapping]) == 1:
+        raise error
+    for vendor in READY:
+        for ready in load_layouts(vendor, ()).mappings:
+            if all(find_header(ready, role, sheet.header) for role in "xy"):
+                raise NotGaze(f"{error} Its columns fit --mapping {vendor}.")
+    raise NotGaze(str(error))

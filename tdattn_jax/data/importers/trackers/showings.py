@@ -8,8 +8,9 @@ from tdattn_jax.data.importers.trackers.table import TrackerTable
 from tdattn_jax.data.trials import overlaps
 from tdattn_jax.system.errors import UserError
 
-_RECORDING = ["participant", "recording", "trial", "onset", "screen"]
-"""Rows that differ in any of these are never one showing. `screen` numbers a log's displays."""
+_RECORDING = ["participant", "recording", "trial", "onset", "screen", "block"]
+"""Rows that differ in any of these are never one showing. `screen` numbers a log's displays, and
+`block` the parts of a table with no times."""
 _SHOWN = ["stimulus", "question"]
 _JITTER_MS = 50
 """Events that other devices log among the samples can be out of order by this much."""

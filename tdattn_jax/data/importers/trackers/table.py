@@ -1,5 +1,6 @@
 """One file or sheet of gaze, whatever its format, and what becomes of each of its rows."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +18,8 @@ TEXTS = ("participant", "recording", "trial", "stimulus", "question", "kind", "m
 FLAGS = ("valid", "correct")
 REPEATS = "rows repeat a fixation and were merged"
 SAMPLES = "samples were merged into their fixation's first"
+_UNIT = re.compile(r"(?:_|_?[\[(])(px|pixels|s|sec|seconds|ms|us|µs|μs|ns)[\])]?$")
+"""At the end of a header, as in 'Start (ms)', 'x [px]' or 'time_s'."""
 
 
 @dataclass
@@ -89,13 +92,23 @@ class TrackerTable:
 
 
 def find_header(mapping: TrackerMapping, role: str, headers: Iterable[str]) -> str | None:
-    """The first of the role's spellings that is there. One that ends in * is a prefix."""
+    """The first of the role's spellings that is there; or else that is, with a unit after it.
+
+    A spelling that ends in * is a prefix.
+    """
     present = {keyword(header): header for header in headers}
-    for name in map(keyword, spellings(mapping, role)):
-        for known, header in present.items():
-            if known == name or (name.endswith("*") and known.startswith(name[:-1])):
-                return header
+    bare = {} if role in (*TEXTS, *FLAGS) else {_UNIT.sub("", k): h for k, h in present.items()}
+    for forms in (present, bare):
+        for name in map(keyword, spellings(mapping, role)):
+            for known, header in forms.items():
+                if known == name or (name.endswith("*") and known.startswith(name[:-1])):
+                    return header
     return None
+
+
+def stated_unit(header: str) -> str | None:
+    found = _UNIT.search(keyword(header))
+    return found[1] if found else None
 
 
 def missing_column(place: str, mapping: TrackerMapping, role: str, headers: list[str]) -> UserError:

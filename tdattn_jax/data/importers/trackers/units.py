@@ -1,6 +1,6 @@
 """From an eye tracker's coordinates and clock to a stimulus's pixels and milliseconds."""
 
-import re
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -8,12 +8,14 @@ from jaxtyping import Float
 
 from tdattn_jax.data.fixation_detection import SCREEN_DEGREES
 from tdattn_jax.data.importers.mapping import TrackerMapping
+from tdattn_jax.data.importers.trackers.table import stated_unit
 from tdattn_jax.media.frames import MediaInfo
 from tdattn_jax.system.errors import UserError
 
 PLACE = ["left", "top", "width", "height"]
 SCREEN = ["screen_width", "screen_height"]
 MILLISECONDS = {"s": 1000, "ms": 1, "us": 1e-3, "μs": 1e-3, "µs": 1e-3, "ns": 1e-6}
+MILLISECONDS |= {"sec": 1000, "seconds": 1000}
 _SLOWEST_STEP_MS = 100
 """Samples that seem to be further apart are timed in microseconds."""
 
@@ -79,23 +81,31 @@ def _angles(rows: pd.DataFrame, mapping: TrackerMapping) -> Float[np.ndarray, "n
     return np.where((level + abs(up))[:, None] > 0, angles, np.nan)  # Zeros mark a lost sample.
 
 
-def in_milliseconds(rows: pd.DataFrame, mapping: TrackerMapping, header: str) -> pd.DataFrame:
+def in_milliseconds(
+    rows: pd.DataFrame, mapping: TrackerMapping, headers: Mapping[str, str]
+) -> pd.DataFrame:
     """With `start_ms`, `duration_ms` and any `time` and `onset` in ms, on the tracker's clock."""
     if "start" not in rows:
         rows = rows.assign(start=np.nan)
-    unit = mapping.time_unit if mapping.time_unit != "auto" else _unit(rows, mapping, header)
+    in_headers = {role: stated_unit(header) for role, header in headers.items()}
+    stated = {role: unit for role, unit in in_headers.items() if unit and unit in MILLISECONDS}
+    unit: str = mapping.time_unit
+    if unit == "auto" or "time_unit" not in mapping.model_fields_set:
+        unit = stated.get("start", unit)
+    if unit == "auto":
+        unit = _unit(rows, mapping, headers.get("start", "start"))
+
     if "end" in rows:
         duration = (rows["end"] - rows["start"]) * MILLISECONDS[unit]
     else:
-        duration = rows.get("duration", np.nan) * MILLISECONDS[mapping.duration_unit or unit]
+        duration_unit = mapping.duration_unit or stated.get("duration", unit)
+        duration = rows.get("duration", np.nan) * MILLISECONDS[duration_unit]
     times = rows.filter(["start", "time", "onset", "offset"]) * MILLISECONDS[unit]
     rows = rows.assign(**times, duration_ms=duration).rename(columns={"start": "start_ms"})
     return rows.drop(columns=["duration", "end"], errors="ignore")
 
 
 def _unit(rows: pd.DataFrame, mapping: TrackerMapping, header: str) -> str:
-    if stated := re.search(rf"[\[(]({'|'.join(MILLISECONDS)})[\])]", header):
-        return stated[1]
     if {"index", "duration"} <= set(rows):
         names = rows.filter(["participant", "recording", "kind", "index"]).fillna({"index": -1})
         events = rows.groupby((names != names.shift()).any(axis=1).cumsum())
