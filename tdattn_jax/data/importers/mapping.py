@@ -54,9 +54,12 @@ class TrackerMapping(Section):
     """Column. Rows that say 0 or false are lost gaze. Unset: `valid`, if it varies in a trial."""
     confidence: Names = ()
     """Column. Rows below 0.6 are lost gaze."""
-    start: Names = ("start_ms", "start", "start_time", "time_ms", "time", "timestamp", "t")
+    start: Names = (
+        "start_ms", "start", "start_time", "fixation_start", "fix_start",
+        "time_ms", "time", "timestamp", "t",
+    )  # fmt: skip
     """Column of a fixation's start, or of a sample's time."""
-    duration: Names = ("duration_ms", "duration")
+    duration: Names = ("duration_ms", "duration", "fixation_duration", "fix_duration", "dur")
     """Column."""
     end: Names = ()
     """Column, instead of `duration`. Unset: `end` beside `start`, or `end_time` beside

@@ -1,5 +1,6 @@
 """Tables as labs write them, whose columns no mapping names."""
 
+import pandas as pd
 import pytest
 
 from tdattn_jax.system.errors import UserError
@@ -27,11 +28,17 @@ def xs(found):
         ("fix_x,fix_y,time_s,duration_ms", "250,200,0.1,210"),
         ("x_px,y_px,start_time,end_time", "250,200,100,310"),
         ("x,y,start (sec),end (sec)", "250,200,0.1,0.31"),
+        ("fix_x,fix_y,fix_start,fix_duration", "250,200,100,210"),
         ("x,y,start,end,duration", "250,200,100,309,210"),
     ],
 )
 def test_headers_state_units_and_ends(lab, header, row):
     assert trials(lab, header, row) == {("shelf", "p", "1"): [(250, 200, 100, 210)]}
+
+
+def test_answers_may_be_words(lab):
+    trials(lab, "trial,x,y,correct", "1,50,200,Correct", "2,300,200,incorrect")
+    assert list(pd.read_csv(lab.data / "fixations.csv")["correct"]) == [1, 0]
 
 
 def test_saccades_and_blinks_are_not_fixations(lab):

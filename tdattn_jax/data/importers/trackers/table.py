@@ -18,6 +18,7 @@ TEXTS = ("participant", "recording", "trial", "stimulus", "question", "kind", "m
 FLAGS = ("valid", "correct")
 REPEATS = "rows repeat a fixation and were merged"
 SAMPLES = "samples were merged into their fixation's first"
+_VERDICTS = {"correct": 1, "incorrect": 0, "wrong": 0, "valid": 1, "invalid": 0}
 _UNIT = re.compile(r"(?:_|_?[\[(])(px|pixels|s|sec|seconds|ms|us|µs|μs|ns)[\])]?$")
 """At the end of a header, as in 'Start (ms)', 'x [px]' or 'time_s'."""
 
@@ -123,7 +124,7 @@ def _flags(cells: pd.Series) -> pd.Series:
     values = {}
     for written in cells.unique():
         try:
-            values[written] = as_flag(written)
+            values[written] = as_flag(_VERDICTS.get(written.lower(), written))
         except ValueError:
             raise ValueError(f"'{written[:40]}'") from None
     return cells.map(values).astype(float)
