@@ -14,8 +14,8 @@ _VALID = ("valid", "is_valid", "gaze_valid")
 _COHORTS = ("group", "cohort", "site", "lab")
 """Labs often number the participants of each from 1."""
 _BLOCKS = ("block", "block_number", "run", "repetition", "condition", "day")
-_COUNTERS = ("fixation", "fixation_index", "fixation_number", "fix_index", "fix_number")
-_COUNTERS += ("current_fix_index",)
+_COUNTERS = {"fixation", "fixation_index", "fixation_number", "fix_index", "fix_number"}
+_COUNTERS |= {"current_fix_index"}
 _SHOWN = ["participant", "recording", "trial", "stimulus", "question"]
 
 
