@@ -8,7 +8,7 @@ import typer
 
 from tdattn_jax.cli.main import app
 from tdattn_jax.configs.loading import load_config
-from tdattn_jax.data.importers.mapping import load_mapping
+from tdattn_jax.data.importers.mapping import load_layouts
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted(
@@ -53,7 +53,7 @@ def test_the_other_commands_are_well_formed(tmp_path):
     for name, *arguments in found:
         given = group.commands[name].make_context(name, arguments).params
         if name == "import":
-            load_mapping(given["mapping"], given["settings"] or ())
+            load_layouts(given["mapping"], given["settings"] or ())
         elif "preset" in given:
             load_config(given["preset"], given["settings"] or ())
     for block in blocks("toml"):
