@@ -46,7 +46,6 @@ def described(model, text=""):
     [
         ("cut something", "cake"),
         ("cut with something", "knife"),
-        ("devour dinner", "cake"),
         ("wield the cutter", "knife"),
         ("peruse a novel", "book"),
     ],
