@@ -1,6 +1,7 @@
 """Finding pretrained models, and putting their tensors into Flax variables."""
 
 import re
+import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,15 @@ _TORCH_NAMES = {
     "kernel": "weight", "scale": "weight", "embedding": "weight", "bias": "bias",
     "mean": "running_mean", "var": "running_var",
 }  # fmt: skip
+_IMPORTING = threading.Lock()
+
+
+def tokenizer_class(name: str) -> Any:
+    """Transformers replaces its own module as it loads, which fails a second thread's import."""
+    with _IMPORTING:
+        import transformers
+
+        return getattr(transformers, name)
 
 
 def model_folder(name: str, option: str, revision: str | None = None) -> Path:

@@ -12,7 +12,7 @@ from jaxtyping import Float
 from pydantic import BaseModel
 
 from tdattn_jax.backbones.bert import Bert, BertConfig
-from tdattn_jax.backbones.hub import from_torch, model_folder, open_tensors
+from tdattn_jax.backbones.hub import from_torch, model_folder, open_tensors, tokenizer_class
 from tdattn_jax.core.types import Tree
 from tdattn_jax.layers.traces import jit_with_disk_cache, variable_shapes
 from tdattn_jax.system import limits
@@ -97,13 +97,12 @@ class SentenceEncoder:
 
     @functools.cached_property
     def _tokenizer(self) -> Any:
-        from transformers import BertTokenizer
-
+        reader = tokenizer_class("BertTokenizer")
         unreadable = UserError(
             f"The tokenizer in {self.folder} is missing or damaged. {self._cure}"
         )
         try:
-            tokenizer = BertTokenizer.from_pretrained(self.folder)
+            tokenizer = reader.from_pretrained(self.folder)
         except Exception:  # Its Rust library raises bare ones.
             raise unreadable from None
         if len(tokenizer) < 0.9 * self.config.vocab_size:  # It would read words as unknown.

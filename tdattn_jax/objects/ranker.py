@@ -16,7 +16,7 @@ from tdattn_jax.objects.ranker_inputs import BEARINGS, COLUMNS, CUES, STANCE
 PADDING_LOGIT = -1e4
 _PRIOR = {
     "objectness": 0.75, "grasp": 1.0, "near": 1.0, "whole": 2.0, "face": 0.3, "named": 2.0,
-    "person": -1.5, "worn": -1.0, "backdrop": -0.75, "surface": -0.75,
+    "person": -1.5, "worn": -1.0, "backdrop": -1.5, "surface": -6.0,
     "motion": 0.5, "shared_motion": 1.2,
 }  # fmt: skip
 """Fixed weights, which the trained layers correct. Photos leave those of motion as they are."""

@@ -16,7 +16,13 @@ import platformdirs
 from flax.traverse_util import path_aware_map
 from jaxtyping import Float, UInt8
 
-from tdattn_jax.backbones.hub import WEIGHTS, from_torch, model_folder, open_tensors
+from tdattn_jax.backbones.hub import (
+    WEIGHTS,
+    from_torch,
+    model_folder,
+    open_tensors,
+    tokenizer_class,
+)
 from tdattn_jax.backbones.owlvit import OwlConfig, OwlText, OwlVision, Proposals
 from tdattn_jax.configs.objects import DETECTOR
 from tdattn_jax.core.types import Tree
@@ -124,10 +130,8 @@ def _compiled_vision(model: str, shape: tuple[int, ...]) -> Callable[..., Propos
 
 def _run_text_tower(model: str, queries: tuple[str, ...]) -> Float[np.ndarray, "n d"]:
     """Its weights are not kept: they take 250 MB, and new queries are rare."""
-    from transformers import CLIPTokenizer
-
     folder, config = _folder(model), _config(model).text_config
-    tokenizer = CLIPTokenizer.from_pretrained(folder)
+    tokenizer = tokenizer_class("CLIPTokenizer").from_pretrained(folder)
     if len(tokenizer) < config.vocab_size:
         raise UserError(f"The tokenizer in {folder} is missing or damaged. {_CURE}")
     padded = [*queries, *[""] * (-len(queries) % _QUERY_BATCH)]  # One shape, so one compilation.
