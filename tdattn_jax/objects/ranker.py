@@ -20,6 +20,8 @@ _PRIOR = {
     "motion": 0.5, "shared_motion": 1.2,
 }  # fmt: skip
 """Fixed weights, which the trained layers correct. Photos leave those of motion as they are."""
+_SURFACE_COST = 4.0
+"""For a work surface that fills a close-up. Photos of people show none, and would train it away."""
 _PRIOR_BEARINGS = {"face": 0.2, "nose": 0.1, "hands": 0.1, "centre": 0.1}
 _PRIOR_LIKENESS = 3.0
 _DROPPED = ("hands", "pose", "face", "detector")
@@ -93,6 +95,9 @@ class Ranker(nn.Module):
         emphasis = 0.3 * dense(task, len(COLUMNS), "emphasis", 0)
         logits += (emphasis[..., None, :] * still).sum(-1)
         logits += 3 * dense(batch["appearance"], 1, "appearance", 0)[..., 0]
+        if keys is None:
+            unnamed = 1 - cues[..., COLUMNS.index("named")]
+            logits -= _SURFACE_COST * cues[..., COLUMNS.index("surface")] * unnamed
         logits = jnp.where(present, logits, PADDING_LOGIT)
 
         # The person as a whole: whether they attend to any candidate, and where they look.
