@@ -1,6 +1,8 @@
 """Scores of each predicted map, beside the mean map and the people's own agreement."""
 
+import base64
 import functools
+import io
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -17,13 +19,15 @@ from tdattn_jax.data.gaze_tables import ALL, CORRECT, INCORRECT
 from tdattn_jax.gaze import measures
 from tdattn_jax.gaze.blur import Shape, histogram
 from tdattn_jax.gaze.mean_map import SAMPLE_CLIPS
-from tdattn_jax.gaze.observed import Targets, observed
+from tdattn_jax.gaze.observed import Target, Targets, observed
 from tdattn_jax.gaze.problem import GazeProblem, require_projection
+from tdattn_jax.gaze.task_difference import stimuli_with_several_tasks, task_difference_cc
 from tdattn_jax.geometry.sphere import cell_areas
 from tdattn_jax.media.copies import content_id
 from tdattn_jax.problem import Thresholds
 
 _FLAT_WIDTH, _SPHERE_SHAPE = 200, (128, 256)
+_TASK_DIFFERENCE = "task_difference_cc"
 Maps = Mapping[str, np.ndarray]
 
 
@@ -44,11 +48,17 @@ def rescale(values: np.ndarray, shape: Shape, wrap: bool) -> np.ndarray:
 
 class GazeScorer:
     def __init__(
-        self, config: GazeData, mean: np.ndarray, clips: Sequence[Clip], baselines: bool
+        self,
+        config: GazeData,
+        mean: np.ndarray,
+        clips: Sequence[Clip],
+        others: Sequence[Clip],
+        baselines: bool,
     ) -> None:
-        """`clips` give the shuffled AUC its negatives. Validation needs no `baselines`."""
-        self._baselines = baselines
-        self._config, self._mean, self._clips = config, mean, spread(clips, SAMPLE_CLIPS)
+        """`others` give the shuffled AUC its negatives. Validation needs no `baselines`."""
+        self._baselines, self._clips = baselines, {clip.name: clip for clip in clips}
+        self._config, self._mean, self._others = config, mean, spread(others, SAMPLE_CLIPS)
+        self._stimuli = stimuli_with_several_tasks(clips)
         self._context = functools.lru_cache(64)(self._context_of)
 
     @classmethod
@@ -58,7 +68,7 @@ class GazeScorer:
         require_projection(clips, problem.projection, "the run")
         mean = np.array(problem.facts["mean_map"], np.float32)
         alike = [clip for clip in folder.clips if clip.projection == problem.projection]
-        return cls(problem.config.data, mean, alike, baselines)
+        return cls(problem.config.data, mean, clips, alike, baselines)
 
     def measure(self, clip: Clip, example: Arrays, outputs: Arrays) -> dict[str, float | str]:
         shape, spherical = comparison_shape(clip), clip.spherical
@@ -92,8 +102,7 @@ class GazeScorer:
         predicted = {name: rescale(outputs[name], shape, spherical) for name in names}
         targets = gaze.at(*moment)
         half, rest = gaze.halves(*moment) if self._baselines else ({}, {})
-        # A few people's map is zero in most places, where a logarithm would only measure the floor.
-        human = {n: t.density + 0.01 * t.density.mean() for n, t in half.items() if n in names}
+        human = {name: _as_prediction(target) for name, target in half.items() if name in names}
         scores = compare(predicted, targets)
         if self._baselines:
             scores |= compare(dict.fromkeys(names, mean), targets, "mean_map:")
@@ -108,17 +117,46 @@ class GazeScorer:
             wanted = contrast({name: target.density for name, target in truth.items()})
             if guess is not None and wanted is not None:
                 scores[f"{prefix}difference_cc"] = float(measures.cc(guess, wanted, area))
+        if clip.name in self._stimuli and ALL in targets:
+            scores |= {"_map": _packed(outputs[ALL]), "_time_s": float(example["time_s"])}
         return scores
 
     def calibrate(self, measures: pd.DataFrame) -> Thresholds:
         return {}
 
     def scores(self, measures: pd.DataFrame, thresholds: Thresholds) -> pd.DataFrame:
-        return measures
+        """A task difference needs all the clips of a stimulus, so it waits until here."""
+        if "_map" not in measures:
+            return measures
+        rows = measures[["_frame", "_time_s", "_map"]].rename_axis("_clip").reset_index().dropna()
+        moments = rows.groupby([rows["_clip"].map(self._stimuli), "_frame"])
+        found = pd.concat([self._task_differences(moment) for _, moment in moments])
+        found = found.reindex(range(len(measures))).set_axis(measures.index)
+        return measures.drop(columns="_map").assign(**dict(found.items()))
 
     def notes(self, measures: pd.DataFrame) -> dict[str, Any]:
         both = measures.get("difference_cc")
         return {} if both is None else {"frames_with_both_groups": int(both.count())}
+
+    def _task_differences(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """For one frame of one stimulus, which has a row for each of its clips."""
+        clips = [self._clips[name] for name in rows["_clip"]]
+        shape, spherical = comparison_shape(clips[0]), clips[0].spherical
+        area, tasks = cell_areas(*shape, spherical), [clip.text for clip in clips]
+        gazes = [self._context(clip)[0] for clip in clips]
+        moment = (rows["_frame"].iloc[0], rows["_time_s"].iloc[0], shape)
+
+        predicted = np.stack([rescale(_unpacked(text), shape, spherical) for text in rows["_map"]])
+        truth = np.stack([gaze.at(*moment)[ALL].density for gaze in gazes])
+        found = {_TASK_DIFFERENCE: task_difference_cc(predicted, truth, tasks, area)}
+        if self._baselines:
+            found[f"mean_map:{_TASK_DIFFERENCE}"] = 0 * found[_TASK_DIFFERENCE]
+            halves = [gaze.halves(*moment) for gaze in gazes]
+            if all(half and rest for half, rest in halves):
+                human = np.stack([_as_prediction(half[ALL]) for half, _ in halves])
+                truth = np.stack([rest[ALL].density for _, rest in halves])
+                found[f"human:{_TASK_DIFFERENCE}"] = task_difference_cc(human, truth, tasks, area)
+        return pd.DataFrame(found, rows.index)
 
     def _context_of(self, clip: Clip) -> tuple[Any, np.ndarray, np.ndarray]:
         shape = comparison_shape(clip)
@@ -129,5 +167,20 @@ class GazeScorer:
 
     @functools.cached_property
     def _looks(self) -> list[tuple[Any, np.ndarray]]:
-        gazes = ((content_id(clip.media), observed(clip, self._config)) for clip in self._clips)
+        gazes = ((content_id(clip.media), observed(clip, self._config)) for clip in self._others)
         return [(media, gaze.sample_points()) for media, gaze in gazes if gaze]
+
+
+def _as_prediction(half: Target) -> np.ndarray:
+    """A few people's map is zero in most places, where a logarithm would only measure the floor."""
+    return half.density + 0.01 * half.density.mean()
+
+
+def _packed(values: np.ndarray) -> str:
+    """As text, because hosts exchange their measures as JSON."""
+    np.save(file := io.BytesIO(), np.asarray(values, np.float32))
+    return base64.b64encode(file.getvalue()).decode()
+
+
+def _unpacked(text: str) -> np.ndarray:
+    return np.load(io.BytesIO(base64.b64decode(text)))

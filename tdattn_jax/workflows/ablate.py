@@ -94,7 +94,7 @@ def _scores(
 def as_markdown(table: pd.DataFrame, headline: str) -> str:
     """Means over the seeds, with Student's 95% intervals from the variants' pooled spread."""
     others = ("ray_accuracy", "subtask_accuracy", "correct/cc", "incorrect/cc", "difference_cc")
-    metrics = [headline, *(name for name in others if name in table)]
+    metrics = [headline, *(name for name in (*others, "task_difference_cc") if name in table)]
     by_variant = table.groupby("variant", sort=False)[metrics]
     means, seeds = by_variant.mean(), table["seed"].nunique()
     margins = stats.t.ppf(0.975, len(table) - len(means)) * (by_variant.var().mean() / seeds) ** 0.5
