@@ -24,6 +24,8 @@ class LabelTable:
     """Given each row's media: `width`, `height`, `frames`, `duration_s` and `spherical`."""
     keeps_others: bool = False
     """Whether the file's further columns are kept, as text, after `columns`."""
+    fills_picture: bool = True
+    """Whether labels that keep to one corner suggest another resolution."""
 
     def read(self, path: Path, faults: Faults, optional: tuple[str, ...] = ()) -> Table:
         columns = [replace(c, optional=True) if c.name in optional else c for c in self.columns]
@@ -55,7 +57,8 @@ class LabelTable:
             return {}
         sizes = pd.DataFrame.from_dict(media, "index")
         self.check(table, sizes.loc[table.rows["clip"]].set_axis(table.rows.index))
-        note_other_resolution(table, sizes)
+        if self.fills_picture:
+            note_other_resolution(table, sizes)
         whole = [c.name for c in self.columns if c.kind == "count" and not c.optional]
         table.rows = table.rows.astype(dict.fromkeys(whole, int))
         order = [name for name in table.rows if name != "clip"]

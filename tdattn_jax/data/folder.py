@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from tdattn_jax.data.area_table import AREAS
 from tdattn_jax.data.cells import keyword
 from tdattn_jax.data.clip import SPLITS, Clip
 from tdattn_jax.data.detections import is_detections
@@ -35,6 +36,7 @@ LABEL_TABLES = {
     "steps": STEPS,
     "fixations": FIXATIONS,
     "maps": MAPS,
+    "areas": AREAS,
 }
 
 _CLIP_COLUMNS = (
@@ -161,6 +163,7 @@ class DataFolder:
                     *clip.tables.items(),
                     *(clip.candidates.tables.items() if clip.candidates else ()),
                 ]
+                if name != "areas"  # No model learns from them, so drawing some stops no resume.
             ]
             for clip in self.clips
         ]

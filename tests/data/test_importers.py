@@ -133,6 +133,7 @@ SOURCES = {
         "images.txt": "imageID\tfilename\n1\ta.png\n",
         "tasks.txt": "imageID\ttask\tquestion\n1\tA\tHow many?\n",
         "tasktypes.txt": "user\t1\nP01\tA\n",
+        "labels/a": "1, a_ key (2), 5, 5\n1, a_ key (2), 60, 5\n1, a_ key (2), 60, 80\n",
         "answers.txt": "user\t1\nP01\t0\n",
         "fixations/rec_p01_fix_1.tsv": "t\ti\tx\ty\n16\t1\t41\t35\nDuration\t216\n",
     },
@@ -231,6 +232,7 @@ def test_iqva(tmp_path):
             [["Ann", 100, 25, 50, 150]],
         ),
         ("taskvis", "fixations", ["x", "y", "duration_ms", "correct"], [[41, 35, 200, 0]]),
+        ("taskvis", "areas", ["area", "points"], [["key", "5 5 60 5 60 80"]]),
         ("osie", "fixations", ["x", "y", "duration_ms"], [[20, 30, 100]]),
     ],
 )

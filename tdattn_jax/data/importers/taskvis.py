@@ -1,5 +1,6 @@
 """TaskVis (Polatsek et al., Computers & Graphics 2018): questions about charts, and answers."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
@@ -33,6 +34,14 @@ def convert(source: Path, draft: Draft) -> None:
         else:
             draft.counts["questions have no chart and were left out"] += 1
 
+    for chart, picture in charts.items():
+        if (file := source / "labels" / Path(picture).stem).exists():
+            for task, area, points in _polygons(file):
+                if chart + task in draft.clips:
+                    draft.row("areas", chart + task, {"area": area, "points": points})
+                else:
+                    draft.account.drop("areas belong to no question and were dropped")
+
     answers = {row["user"]: row for row in rows("answers.txt", "user")}
     for tasks in rows("tasktypes.txt", "user"):
         user = tasks["user"]
@@ -49,6 +58,20 @@ def convert(source: Path, draft: Draft) -> None:
     draft.account.note(
         "TaskVis has onsets only: duration_ms is the time to the next one, saccade included."
     )
+
+
+def _polygons(file: Path) -> Iterator[tuple[str, str, str]]:
+    """The task, the name and the points of each area that is needed to answer.
+
+    A line is a corner, such as `2, a_item label (2), 810, 60`.
+    """
+    lines = [re.split(r"\s*,\s*", line) for line in read_text(file).splitlines() if line.strip()]
+    corners: dict[tuple[int, str], list[str]] = {}
+    for number, label, x, y in checked(lines, list[tuple[int, str, float, float]], file):
+        corners.setdefault((number, label), []).append(f"{x:g} {y:g}")
+    for (_, label), points in corners.items():
+        task, _, name = label.partition("_")
+        yield task.upper(), re.sub(r"\(\d+\)", "", name).strip(), " ".join(points)
 
 
 def _fixations(file: Path, draft: Draft) -> Iterator[dict[str, Any]]:
