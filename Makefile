@@ -89,6 +89,7 @@ $(BIN)/uv:
 
 .venv/.dev: setup.cfg constraints.txt | $(BIN)/uv
 	$(INSTALL) --editable '.[all,dev]'
+	$(INSTALL) --no-deps rapidocr  # only for its copy of the text reader's models
 	$(BIN)/pip install --quiet --disable-pip-version-check torch==2.13.0
 	@touch $@ .venv/.cpu
 

@@ -17,6 +17,8 @@ from tdattn_jax.configs.schema import (
     TrainConfig,
 )
 
+TEXT_READER = "pp-ocrv6"
+
 
 class GazeData(DataConfig):
     size: tuple[Side, Side] | Auto = AUTO  # type: ignore[assignment]
@@ -84,6 +86,12 @@ class GazeTrain(TrainConfig):
     """Share of the steps for a second stage that learns the `all` map. 0: all maps together."""
 
 
+class GazePerception(Section):
+    text_reader: str = TEXT_READER
+    """`pp-ocrv6`, or a folder with `det/inference.onnx`, `rec/inference.onnx` and
+    `rec/inference.yml`. Only a run that reads the words in its stimuli loads it."""
+
+
 class GazeConfig(Config):
     problem: Literal["gaze"] = "gaze"
     data: GazeData = GazeData()
@@ -91,3 +99,4 @@ class GazeConfig(Config):
     model: GazeModel = GazeModel()
     loss: GazeLoss = GazeLoss()
     train: GazeTrain = GazeTrain()
+    perception: GazePerception = GazePerception()

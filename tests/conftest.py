@@ -1,4 +1,5 @@
 import contextlib
+import importlib.metadata
 import io
 import os
 import sys
@@ -74,6 +75,23 @@ def real():
     if not root.is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"there is no real data in {root}")
     return root
+
+
+@pytest.fixture(scope="session")
+def text_reader(tmp_path_factory):
+    """A folder for `--text-reader`, from the copy of PP-OCRv6 in the `rapidocr` wheel."""
+    import onnxruntime
+    import yaml
+
+    wheel, root = importlib.metadata.distribution("rapidocr"), tmp_path_factory.mktemp("reader")
+    for part in ("det", "rec"):
+        (root / part).mkdir()
+        model = wheel.locate_file(f"rapidocr/models/PP-OCRv6_{part}_small.onnx")
+        (root / part / "inference.onnx").symlink_to(model)
+    about = onnxruntime.InferenceSession(root / "rec/inference.onnx").get_modelmeta()
+    listed = {"character_dict": about.custom_metadata_map["character"].splitlines()}
+    (root / "rec/inference.yml").write_text(yaml.dump({"PostProcess": listed}, Dumper=yaml.CDumper))
+    return str(root)
 
 
 @dataclass

@@ -23,6 +23,7 @@ def evaluate(
     text_encoder: options.TextEncoder = None,
     detector: options.Detector = None,
     pose_model: options.PoseModel = None,
+    text_reader: options.TextReader = None,
     backbone_weights: options.BackboneWeights = None,
 ) -> None:
     """Score a run's best checkpoint beside trivial baselines."""
@@ -37,7 +38,7 @@ def evaluate(
     if report:
         refuse_to_overwrite(report)
     local = {"text_encoder": text_encoder, "detector": detector, "pose_model": pose_model}
-    runs = open_runs(run, **local, backbone_weights=backbone_weights)
+    runs = open_runs(run, **local, text_reader=text_reader, backbone_weights=backbone_weights)
     runs[0].note_unused(boxes=boxes)
     folder = runs[0].open_data(data)
     evaluation = workflow.evaluate(runs, folder, split, Devices.find(devices), boxes)

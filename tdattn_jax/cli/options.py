@@ -29,6 +29,9 @@ PoseModel = Annotated[
     str | None,
     Option(metavar="FOLDER|FILE", help="A local copy of the body, hand and face models."),
 ]
+TextReader = Annotated[
+    str | None, Option(metavar="FOLDER", help="A local copy of the text reader, PP-OCRv6.")
+]
 BackboneWeights = Annotated[
     str | None, Option(metavar="FOLDER", help="A local copy of the trunk of 'saliency'.")
 ]

@@ -53,6 +53,7 @@ def predict(
     text_encoder: options.TextEncoder = None,
     detector: options.Detector = None,
     pose_model: options.PoseModel = None,
+    text_reader: options.TextReader = None,
     backbone_weights: options.BackboneWeights = None,
 ) -> None:
     """Predict attention in media, or in a split of a data folder."""
@@ -70,7 +71,7 @@ def predict(
 
     local: dict[str, str | float | None] = {"text_encoder": text_encoder, "detector": detector}
     local |= {"pose_model": pose_model, "backbone_weights": backbone_weights}
-    local["min_score"] = min_score
+    local |= {"text_reader": text_reader, "min_score": min_score}
     if data:
         runs = open_runs(run, **local)
         folder = runs[0].open_data(data)

@@ -19,6 +19,7 @@ from tdattn_jax.data.names import located
 from tdattn_jax.data.object_tables import BOXES, LOOKS, PEOPLE, POSES, STEPS
 from tdattn_jax.data.splits import assign_splits
 from tdattn_jax.data.tables import Column, Table, read_table
+from tdattn_jax.data.word_table import WORDS
 from tdattn_jax.geometry.sphere import PROJECTIONS
 from tdattn_jax.media import pictures
 from tdattn_jax.media.frames import probe
@@ -36,6 +37,7 @@ LABEL_TABLES = {
     "steps": STEPS,
     "fixations": FIXATIONS,
     "maps": MAPS,
+    "words": WORDS,
     "areas": AREAS,
 }
 

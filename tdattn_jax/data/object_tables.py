@@ -15,9 +15,8 @@ _EDGE_SLACK = 1
 """Pixels by which rounding may put a point past the picture's edge."""
 
 
-def _check_corners(table: Table, media: pd.DataFrame) -> None:
+def check_corners(table: Table, media: pd.DataFrame) -> None:
     rows = table.rows
-    check_frames(table, media)
     check_not_shares(table, CORNERS)
     for low, high in (("x1", "x2"), ("y1", "y2")):
         table.refuse(
@@ -38,7 +37,8 @@ def _check_corners(table: Table, media: pd.DataFrame) -> None:
 
 
 def _check_boxes(table: Table, media: pd.DataFrame) -> None:
-    _check_corners(table, media)
+    check_frames(table, media)
+    check_corners(table, media)
     attended = table.rows.groupby(["clip", "frame", "person"])["attended"].transform("sum")
     table.refuse(
         attended > MAX_ATTENDED,
@@ -51,7 +51,8 @@ def _check_boxes(table: Table, media: pd.DataFrame) -> None:
 
 def _check_people(table: Table, media: pd.DataFrame) -> None:
     rows = table.rows
-    _check_corners(table, media)
+    check_frames(table, media)
+    check_corners(table, media)
     check_not_shares(table, ["head_x", "head_y"])
     table.refuse(
         rows["head_x"].isna() != rows["head_y"].isna(),

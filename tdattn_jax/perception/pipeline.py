@@ -15,6 +15,7 @@ from tdattn_jax.perception.flow import FlowEstimator
 from tdattn_jax.perception.holding import with_held_objects
 from tdattn_jax.perception.identities import Identities
 from tdattn_jax.perception.sources import Given, Sources
+from tdattn_jax.perception.text_reader import WordTracker
 from tdattn_jax.perception.tracking import ObjectTracker
 from tdattn_jax.perception.vocabulary import noun_phrases
 from tdattn_jax.scene.candidates import MAX_CANDIDATES, Candidate, Candidates
@@ -38,6 +39,7 @@ class Perceiver:
     def __init__(self, needs: Needs, background: bool = False) -> None:
         self._needs, self._flow = needs, FlowEstimator() if needs.flow else None
         self._actors = needs.perception and _PeopleAndObjects(needs, needs.perception, background)
+        self._words = WordTracker(needs.text_reader) if needs.text_reader else None
         self._text: tuple[str, float] | None = None
 
     def __call__(self, frame: Frame, text: str, given: Given) -> Scene:
@@ -46,7 +48,9 @@ class Perceiver:
         image = resize(frame.rgb, *self._needs.size)
         flow = self._flow(image) if self._flow else None
         people, candidates = self._actors(frame, text, given) if self._actors else ((), ())
-        return Scene(frame, text, frame.time_s - self._text[1], image, flow, people, candidates)
+        words = self._words(frame) if self._words and given.words is None else given.words or ()
+        age_s = frame.time_s - self._text[1]
+        return Scene(frame, text, age_s, image, flow, people, candidates, words)
 
 
 class _PeopleAndObjects:

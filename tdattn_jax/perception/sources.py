@@ -9,10 +9,12 @@ import pandas as pd
 from tdattn_jax.data.by_frame import ByFrame, candidates_in, people_in, poses_in
 from tdattn_jax.data.clip import AUTO, NONE, Clip, Source
 from tdattn_jax.data.labels import Labels
+from tdattn_jax.data.word_table import words_in
 from tdattn_jax.geometry import skeleton
 from tdattn_jax.media.frame_times import held_frames
 from tdattn_jax.scene.candidates import Candidates
 from tdattn_jax.scene.people import Person, Pose
+from tdattn_jax.scene.words import Words
 
 _LABEL_COLUMNS = ["attended", "person"]
 """Of `boxes.csv`: what is attended, and by whom."""
@@ -25,6 +27,7 @@ class Given:
     candidates: Candidates | None = None
     poses: dict[str, Pose] | None = None
     people: tuple[Person, ...] | None = None
+    words: Words | None = None
 
     def emptied(self) -> "Given":
         """For a frame about which the same source says nothing."""
@@ -32,6 +35,7 @@ class Given:
             candidates=None if self.candidates is None else (),
             poses=None if self.poses is None else {},
             people=None if self.people is None else (),
+            words=None if self.words is None else (),
         )
 
 
@@ -47,6 +51,7 @@ class Sources:
         if isinstance(boxes, pd.DataFrame):
             boxes = boxes.drop(columns=_LABEL_COLUMNS)
         self._boxes, self._poses, self._people = map(_by_frame, (boxes, poses, people))
+        self._words = words_in(clip.tables["words"]) if "words" in clip.tables else None
         self._ranking = _by_prominence(self._poses) if self._poses else []
         self.preferred_frames = _preferred_frames(clip, (self._people, self._boxes, self._poses))
 
@@ -60,6 +65,7 @@ class Sources:
             candidates=None if self._boxes is None else candidates_in(self._boxes[frame]),
             poses=poses,
             people=None if self._people is None else people_in(self._people[frame]),
+            words=self._words,
         )
 
 

@@ -34,7 +34,7 @@ from tdattn_jax.system.text_files import read_checked, read_text
 
 BUILT_IN = Path(__file__).parent / "built_in"
 SHIPPED_WEIGHTS = "weights.safetensors"
-_LOCAL = ("text_encoder", "detector", "pose_model", "backbone_weights", "min_score")
+_LOCAL = ("text_encoder", "detector", "pose_model", "text_reader", "backbone_weights", "min_score")
 _COPY_AGAIN = "Copy the run again."
 
 

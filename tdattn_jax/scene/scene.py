@@ -9,6 +9,7 @@ from tdattn_jax.configs.objects import Perception
 from tdattn_jax.media.frames import Frame
 from tdattn_jax.scene.candidates import Candidates
 from tdattn_jax.scene.people import Person
+from tdattn_jax.scene.words import Words
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Needs:
     """Of a candidate."""
     labels: tuple[str, ...] = ()
     """Those that the model was trained on, which are looked for by name."""
+    text_reader: str | None = None
+    """What reads the words in the frame, for a model that needs them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +45,8 @@ class Scene:
     people: tuple[Person, ...] = ()
     """Those whose attention is wanted, the most prominent first. Empty if nobody is there."""
     candidates: Candidates = ()
+    words: Words = ()
+    """Those that are written in the frame."""
 
     def candidates_for(self, person: Person) -> Candidates:
         return tuple(each for each in self.candidates if each.id != person.candidate)
