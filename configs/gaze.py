@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
+from tdattn_jax.configs.objects import DETECTOR
 from tdattn_jax.configs.schema import (
     AUTO,
     AugmentConfig,
@@ -40,6 +41,8 @@ class GazeAugment(AugmentConfig):
 
 
 class GazeModel(ModelConfig):
+    cues: tuple[Literal["motion"], ...] = ()
+    """The sets of cue maps that the network reads beside the frame. `motion`: optical flow."""
     encoder: Literal["light", "attentive"] = "light"
     """The light trunk with FiLM blocks, or the backbone with the paper's attention branch."""
     decoder: Literal["light", "linear"] = "light"
@@ -84,10 +87,16 @@ class GazeTrain(TrainConfig):
     """Share of the steps for a second stage that learns the `all` map. 0: all maps together."""
 
 
+class GazePerception(Section):
+    detector: str = DETECTOR
+    """An OWL-ViT: a hub name or a folder."""
+
+
 class GazeConfig(Config):
     problem: Literal["gaze"] = "gaze"
     data: GazeData = GazeData()
     augment: GazeAugment = GazeAugment()
     model: GazeModel = GazeModel()
     loss: GazeLoss = GazeLoss()
+    perception: GazePerception = GazePerception()
     train: GazeTrain = GazeTrain()

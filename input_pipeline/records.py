@@ -186,6 +186,7 @@ def _fingerprint(problem: Problem, folder: DataFolder) -> str:
     touched = [file.stat().st_mtime_ns for clip in folder.clips for file in folder.files(clip)]
     sections = {
         "data": set(type(problem.config.data).model_fields) - {"clip_length"},
+        "model": {"cues"},
         "perception": True,
     }
     settings = problem.config.model_dump(mode="json", include=sections)

@@ -9,6 +9,7 @@ from jaxtyping import Array, Float, Key
 
 from tdattn_jax.configs.gaze import GazeModel
 from tdattn_jax.core.types import Arrays
+from tdattn_jax.gaze.cue_encoder import CueEncoder
 from tdattn_jax.gaze.encoders import AttentiveEncoder, LightEncoder
 from tdattn_jax.gaze.memory import GazeCell, GazeState
 from tdattn_jax.geometry.sphere import cell_areas
@@ -62,6 +63,8 @@ class GazeNetwork(nn.Module):
             text *= noise.kept(keys, 0, model.cue_dropout, 1, 1)
         text = flat(text)
         x, skip = ENCODERS[model.encoder](model, mode, name="encoder")(flat(batch["image"]), keys)
+        if model.cues:
+            x, skip = CueEncoder(model.cues, mode, name="cues")(flat(batch["cues"]), x, skip)
         if model.encoder == "light":
             # People start where the screen put them, and search before they find.
             clock = jnp.exp(-flat(batch["time_s"] * self.timed)[:, None] / _TIME_SCALES_S)

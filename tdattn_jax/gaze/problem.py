@@ -16,6 +16,7 @@ from tdattn_jax.core.types import Arrays, Field, Kind
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.gaze_tables import ALL, GROUPS
+from tdattn_jax.gaze.cues import CUE_SETS, cue_maps, cue_shape
 from tdattn_jax.gaze.loss import loss_terms
 from tdattn_jax.gaze.mean_map import mean_map
 from tdattn_jax.gaze.network import GazeNetwork
@@ -42,7 +43,6 @@ class GazeProblem(Problem):
 
     config: GazeConfig
     headline = "all/cc"
-    inputs = ("image", "text", "time_s")
 
     def __post_init__(self) -> None:
         """One that is built without `fit` has no data to go by, and uses its questions in full."""
@@ -107,21 +107,34 @@ class GazeProblem(Problem):
     def needs(self) -> Needs:
         data = self.config.data
         times_s = tuple(index * data.slice_ms / 1000 for index in range(data.slices))
-        return Needs(self._size, data.fps, times_s)
+        needs = Needs(self._size, data.fps, times_s)
+        for name in self.config.model.cues:
+            needs = CUE_SETS[name].needs(needs, self.config)
+        return needs
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return ("image", "text", "time_s", *["cues"] * bool(self.config.model.cues))
 
     @property
     def fields(self) -> dict[str, Field]:
         stride, count = 16 if self.config.model.decoder == "linear" else 4, len(self.facts["maps"])
         shape = (*(side // stride for side in self._size), count)
-        return super().fields | {
+        fields = super().fields | {
             "time_s": Field(Kind.PLAIN),
             "density": Field(Kind.MAP, shape, "float16"),
             "fixations": Field(Kind.MAP, shape, "float16"),
             "people": Field(Kind.PLAIN, (count,)),
         }
+        if self.config.model.cues:
+            fields["cues"] = Field(Kind.MAP, cue_shape(self.config, self._size), "float16")
+        return fields
 
     def encode(self, scene: Scene) -> dict[str, Arrays]:
-        return {VIEWERS: {"image": scene.image, "text": scene.text, "time_s": scene.text_age_s}}
+        inputs: Arrays = {"image": scene.image, "text": scene.text, "time_s": scene.text_age_s}
+        if self.config.model.cues:
+            inputs["cues"] = cue_maps(scene, self.config, self.wraps)
+        return {VIEWERS: inputs}
 
     def sequences(self, clip: Clip) -> Iterator[Examples]:
         if gaze := observed(clip, self.config.data):

@@ -1,0 +1,51 @@
+"""Cue maps: what is known about each place before any training, such as what the words name.
+
+A sentence vector cannot learn from a small study what its words point at. So the words are turned
+into maps first, and the network learns only how to weigh them. `model.cues` chooses the sets.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from jaxtyping import Float
+
+from tdattn_jax.configs.gaze import GazeConfig
+from tdattn_jax.gaze import motion_cues
+from tdattn_jax.scene.scene import Needs, Scene
+
+CUE_STRIDE = 8
+"""Cue maps are this many times coarser than the frame."""
+
+
+@dataclass(frozen=True)
+class CueSet:
+    names: tuple[str, ...]
+    """One for each map."""
+    needs: Callable[[Needs, GazeConfig], Needs]
+    """Adds the parts of a scene that it reads."""
+    maps: Callable[[Scene, tuple[int, int], GazeConfig, bool], Float[np.ndarray, "h w names"]]
+    """Given a scene, the height and width, the config, and whether the left and right edges meet.
+
+    Values are of about the size of 1, and are 0 where there is nothing to say.
+    """
+
+
+CUE_SETS = {
+    "motion": CueSet(
+        motion_cues.NAMES, lambda needs, _: replace(needs, flow=True), motion_cues.maps
+    ),
+}
+
+
+def cue_shape(config: GazeConfig, size: tuple[int, int]) -> tuple[int, int, int]:
+    count = sum(len(CUE_SETS[name].names) for name in config.model.cues)
+    return size[0] // CUE_STRIDE, size[1] // CUE_STRIDE, count
+
+
+def cue_maps(scene: Scene, config: GazeConfig, wraps: bool) -> Float[np.ndarray, "h w cues"]:
+    """Those of every set in `model.cues`, in that order."""
+    height, width, _ = cue_shape(config, scene.image.shape[:2])
+    sets = [CUE_SETS[name] for name in config.model.cues]
+    maps = [each.maps(scene, (height, width), config, wraps) for each in sets]
+    return np.concatenate(maps, -1, dtype=np.float16)
