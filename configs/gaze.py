@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
+from tdattn_jax.configs.objects import DETECTOR
 from tdattn_jax.configs.schema import (
     AUTO,
     AugmentConfig,
@@ -42,6 +43,8 @@ class GazeAugment(AugmentConfig):
 
 
 class GazeModel(ModelConfig):
+    cues: tuple[Literal["motion"], ...] = ()
+    """The sets of cue maps that the network reads beside the frame. `motion`: optical flow."""
     encoder: Literal["light", "attentive"] = "light"
     """The light trunk with FiLM blocks, or the backbone with the paper's attention branch."""
     decoder: Literal["light", "linear"] = "light"
@@ -90,6 +93,8 @@ class GazePerception(Section):
     text_reader: str = TEXT_READER
     """`pp-ocrv6`, or a folder with `det/inference.onnx`, `rec/inference.onnx` and
     `rec/inference.yml`. Only a run that reads the words in its stimuli loads it."""
+    detector: str = DETECTOR
+    """An OWL-ViT: a hub name or a folder."""
 
 
 class GazeConfig(Config):
@@ -98,5 +103,5 @@ class GazeConfig(Config):
     augment: GazeAugment = GazeAugment()
     model: GazeModel = GazeModel()
     loss: GazeLoss = GazeLoss()
-    train: GazeTrain = GazeTrain()
     perception: GazePerception = GazePerception()
+    train: GazeTrain = GazeTrain()
