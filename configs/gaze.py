@@ -35,11 +35,15 @@ class GazeData(DataConfig):
     """Show a picture as this many frames, each with the fixations that start in its time."""
     slice_ms: PositiveFloat = 1000
     """The length of a slice. The last one also takes all later fixations."""
+    keep_features: bool | Auto = False
+    """Keep the frozen backbone's features in the records, at about 0.5 MB a frame, so that a step
+    does not compute them. `auto`: up to 10,000 training frames, if no augmentation changes them."""
 
 
 class GazeAugment(AugmentConfig):
     mirror: bool | Auto = AUTO  # type: ignore[assignment]
-    """Mirror half of the windows. `auto`: only where no clip has a text, which may say left."""
+    """Mirror half of the windows. `auto`: only where no clip has a text, which may say left, and
+    no features are kept."""
 
 
 class GazeModel(ModelConfig):
@@ -50,12 +54,10 @@ class GazeModel(ModelConfig):
     decoder: Literal["light", "linear"] = "light"
     """Densities from a decoder with a skip connection and a position prior, or the paper's
     sigmoid of a 1×1 convolution."""
-    question_gain: Share | Auto = AUTO
-    """Scales the question's vector. `auto`: 1, or lower where a few questions each belong to one
-    stimulus, which a network would only learn by heart."""
-    film: bool | Auto = AUTO
-    """Let the question modulate the light encoder's features. `auto`: only where
-    `model.question_gain` is at least 0.2."""
+    question_gain: Share = 1
+    """Scales the question's sentence vector. The cues read the words whatever it is."""
+    film: bool = True
+    """Let the sentence vector modulate the light encoder's features."""
     working_memory: bool = True
     """Use the semantic working memories."""
     memory_width: PositiveInt = 32
@@ -95,6 +97,11 @@ class GazePerception(Section):
     `rec/inference.yml`. Only a run that reads the words in its stimuli loads it."""
     detector: str = DETECTOR
     """An OWL-ViT: a hub name or a folder."""
+    detector_size: tuple[Side, Side] = (576, 576)
+    """`[height, width]` that a frame is squashed to for detection. Smaller is quicker, and misses
+    small things."""
+    detect_every_s: PositiveFloat = 2
+    """Mean seconds between key frames while things move. The flow carries things between them."""
 
 
 class GazeConfig(Config):

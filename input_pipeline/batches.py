@@ -19,7 +19,8 @@ from tdattn_jax.problem import Examples, Problem
 
 def windows_of(problem: Problem, sequences: Sequence[StoredSequence]) -> Windows:
     labelled = [sequence.index["labelled"] for sequence in sequences]
-    return Windows(labelled, problem.config.data.clip_length, problem.config.train.seed)
+    config = problem.config
+    return Windows(labelled, config.data.clip_length, config.train.seed, problem.packs_pictures)
 
 
 def training_batches(
@@ -30,7 +31,7 @@ def training_batches(
     slots: range,
 ) -> Iterator[Arrays]:
     """A batch of arrays [clip, frame, ...] for each step. `slots` are this host's part of it."""
-    config = problem.config
+    problem, config = problem.on_records(), problem.config
     features = Features(problem.fields)
     windows = windows_of(problem, sequences)
     clips, length = config.train.batch_size, config.data.clip_length
@@ -42,17 +43,19 @@ def training_batches(
     def read() -> Iterator[tuple[Any, ...]]:
         try:
             for step in steps:
-                records, views, valid_mask = [], [], []
+                records, views, masks = [], [], []
                 for window in (windows[step * clips + slot] for slot in slots):
-                    records += sequences[window.sequence].read(window.frames)
+                    for sequence, frames in window.parts:
+                        records += sequences[sequence].read(frames)
                     views += [draw_view(config.augment, turns, window.rng)] * length
-                    valid_mask += list(window.valid_mask)
-                yield np.array(records, object), np.array(views), np.array(valid_mask)
+                    masks += zip(window.valid_mask, window.reset_mask, strict=True)
+                yield np.array(records, object), np.array(views), np.array(masks)
         except Exception as error:  # TensorFlow would bury it in an error of its own.
             failures.append(error)
 
-    def decode(record: Any, view: Any, valid_mask: Any) -> Arrays:
-        return features.tfds.deserialize_example(record) | {"view": view, "valid_mask": valid_mask}
+    def decode(record: Any, view: Any, masks: Any) -> Arrays:
+        about = {"view": view, "valid_mask": masks[0], "reset_mask": masks[1]}
+        return features.tfds.deserialize_example(record) | about
 
     def move(view: np.ndarray, *values: np.ndarray) -> list[np.ndarray]:
         pairs = zip(values, kinds.values(), strict=True)
@@ -68,7 +71,7 @@ def training_batches(
     signature = (
         tf.TensorSpec([None], tf.string),
         tf.TensorSpec([None, 7], tf.float32),
-        tf.TensorSpec([None], tf.bool),
+        tf.TensorSpec([None, 2], tf.bool),
     )
     dataset = (
         tf.data.Dataset.from_generator(read, output_signature=signature)
@@ -85,7 +88,7 @@ def training_batches(
         for name in texts:  # A text that the network never reads needs no vector.
             read_texts = [t if t in known else "" for t in map(bytes.decode, batch[name].flat)]
             batch[name] = sentences(np.array(read_texts, object).reshape(batch[name].shape))
-        yield batch | {"reset_mask": np.zeros((len(slots), length), bool)}
+        yield batch
     if failures:
         raise failures[0]
 

@@ -68,7 +68,8 @@ class StoredSequence:
 
 class Records:
     def __init__(self, problem: Problem, folder: DataFolder, root: Path | None = None) -> None:
-        self._problem, self.features = problem, Features(problem.fields)
+        self._problem = problem = problem.on_records()
+        self.features = Features(problem.fields)
         self.path = (root or folder.root / "records") / _fingerprint(problem, folder)
         self._shards = {split: self._divide(folder.split(split), split) for split in _SPLITS}
 
@@ -186,7 +187,7 @@ def _fingerprint(problem: Problem, folder: DataFolder) -> str:
     touched = [file.stat().st_mtime_ns for clip in folder.clips for file in folder.files(clip)]
     sections = {
         "data": set(type(problem.config.data).model_fields) - {"clip_length"},
-        "model": {"cues"},
+        "model": {"cues", "backbone", "backbone_weights"},
         "perception": True,
     }
     settings = problem.config.model_dump(mode="json", include=sections)

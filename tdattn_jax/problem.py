@@ -70,11 +70,6 @@ class Problem(ABC):
         """The metric that picks the best checkpoint. Higher is better."""
 
     @property
-    def notice(self) -> str:
-        """What a user must know about the choices of `fit`."""
-        return ""
-
-    @property
     def projection(self) -> str:
         """Of the media that it was trained on."""
         return FLAT
@@ -108,6 +103,15 @@ class Problem(ABC):
             "frame": Field(Kind.PLAIN, (), "int32"),
             "labelled": Field(Kind.PLAIN, (), "bool"),
         }
+
+    def on_records(self) -> Self:
+        """The same model as its records feed it. They may hold what frozen layers have computed."""
+        return self
+
+    @property
+    def packs_pictures(self) -> bool:
+        """Whether a training window holds several pictures, rather than one and padding."""
+        return False
 
     def texts(self, clip: Clip) -> set[str]:
         return {clip.text}

@@ -12,13 +12,19 @@ from tdattn_jax.layers.mode import Mode
 
 
 def light_trunk(
-    image: UInt8[Array, "n H W 3"],
+    image: UInt8[Array, "n H W 3"] | dict[int, Array],
     config: ModelConfig,
     mode: Mode,
     keys: Key[Array, "clips"] | None,
 ) -> tuple[Float[Array, "n h w width"], Float[Array, "n 2*h 2*w s"]]:
-    """Features at stride 16, and the backbone's own at stride 8. Call it in a compact module."""
-    features = backbone(config, mode, config.stride)(normalise(image))
+    """Features at stride 16, and the backbone's own at stride 8. Call it in a compact module.
+
+    In place of the `image`, it takes the backbone's features by their stride.
+    """
+    if isinstance(image, dict):
+        features = {stride: x.astype(mode.dtype) for stride, x in image.items()}
+    else:
+        features = backbone(config, mode, config.stride)(normalise(image))
     if keys is not None and (rate := config.trunk_dropout):
         features = {s: noise.drop_channels(x, keys, 100 + s, rate) for s, x in features.items()}
 

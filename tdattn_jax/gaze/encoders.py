@@ -43,7 +43,7 @@ class LightEncoder(nn.Module):
 
     @nn.compact
     def __call__(
-        self, image: UInt8[Array, "n H W 3"], keys: Any
+        self, image: UInt8[Array, "n H W 3"] | dict[int, Array], keys: Any
     ) -> tuple[Float[Array, "n h w c"], Float[Array, "n 2*h 2*w s"]]:
         x, fine = light_trunk(image, self.config, self.mode, keys)
         down, across = (2 * centres(cells) - 1 for cells in x.shape[1:3])

@@ -22,6 +22,8 @@ from tdattn_jax.layers.mode import Mode
 from tdattn_jax.layers.recurrent import scan_frames
 
 ENCODERS = {"light": LightEncoder, "attentive": AttentiveEncoder}
+FEATURES = "features_"
+"""With a stride after it, the name of an input that holds a frozen backbone's features."""
 _TIME_SCALES_S = np.array([0.3, 1, 3], np.float32)
 
 
@@ -62,7 +64,7 @@ class GazeNetwork(nn.Module):
         if keys is not None and model.cue_dropout:
             text *= noise.kept(keys, 0, model.cue_dropout, 1, 1)
         text = flat(text)
-        x, skip = ENCODERS[model.encoder](model, mode, name="encoder")(flat(batch["image"]), keys)
+        x, skip = ENCODERS[model.encoder](model, mode, name="encoder")(_seen(batch), keys)
         if model.cues:
             x, skip = CueEncoder(model.cues, mode, name="cues")(flat(batch["cues"]), x, skip)
         if model.encoder == "light":
@@ -114,3 +116,11 @@ class GazeNetwork(nn.Module):
         logits = upsample(logits, wrap)
         area = cell_areas(logits.shape[1], logits.shape[2], wrap)[..., None]
         return nn.softmax(logits + jnp.log(area), axis=(1, 2)) / area
+
+
+def _seen(batch: Arrays) -> Array | dict[int, Array]:
+    """The frames, or else the backbone's features of them by stride."""
+    if "image" in batch:
+        return flat(batch["image"])
+    names = [name for name in batch if name.startswith(FEATURES)]
+    return {int(name.removeprefix(FEATURES)): flat(batch[name]) for name in names}

@@ -1,6 +1,5 @@
 """The model of viewers' gaze: its inputs, targets, network and loss."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self, cast
@@ -8,6 +7,7 @@ from typing import Self, cast
 import numpy as np
 from einops import rearrange
 
+from tdattn_jax.backbones import frozen
 from tdattn_jax.configs.gaze import GazeConfig
 from tdattn_jax.configs.loading import flatten, updated
 from tdattn_jax.configs.schema import AUTO
@@ -19,12 +19,11 @@ from tdattn_jax.data.gaze_tables import ALL, GROUPS
 from tdattn_jax.gaze.cues import CUE_SETS, cue_maps, cue_shape
 from tdattn_jax.gaze.loss import loss_terms
 from tdattn_jax.gaze.mean_map import mean_map
-from tdattn_jax.gaze.network import GazeNetwork
+from tdattn_jax.gaze.network import FEATURES, GazeNetwork
 from tdattn_jax.gaze.observed import Observed, Target, observed
 from tdattn_jax.geometry.sphere import EQUIRECTANGULAR, cell_areas
 from tdattn_jax.layers.convolution import upsample
 from tdattn_jax.layers.mode import Mode
-from tdattn_jax.media.copies import content_keys
 from tdattn_jax.perception.pipeline import scenes
 from tdattn_jax.problem import Examples, Problem, Stage, fit_clip_length
 from tdattn_jax.scene.scene import Needs, Scene
@@ -33,8 +32,8 @@ from tdattn_jax.system.errors import UserError
 VIEWERS = "viewers"
 """The name of a clip's one sequence."""
 _FLAT_SIZE, _SPHERE_SIZE = (288, 384), (192, 384)
-_FILM_GAIN = 0.2
-"""About a hundred questions that each belong to one stimulus. With fewer, FiLM costs accuracy."""
+_MOST_KEPT_FRAMES = 10_000
+"""About 5 GB of features. With more frames, a training on a CPU would not see each one even once."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,11 +41,14 @@ class GazeProblem(Problem):
     """Its facts: the `projection`, the names of its `maps`, and the training set's `mean_map`."""
 
     config: GazeConfig
+    reads_features: bool = False
+    """Whether its input is the frozen backbone's features, in place of the frame."""
     headline = "all/cc"
+    packs_pictures = True
 
     def __post_init__(self) -> None:
-        """One that is built without `fit` has no data to go by, and uses its questions in full."""
-        config = _resolved(self.config, self.projection, has_text=True, gain=1)
+        """One that is built without `fit` has no data to go by."""
+        config = _resolved(self.config, self.projection, has_text=True, keeps_features=False)
         object.__setattr__(self, "config", config)
 
     @classmethod
@@ -60,9 +62,10 @@ class GazeProblem(Problem):
         projection = clips[0].projection
         require_projection(folder.clips, projection, f"'{clips[0].name}'")
         has_text = any(clip.text for clip in folder.clips)
-        config = _resolved(config, projection, has_text, _question_gain(clips))
-
         data = config.data
+        lengths = [data.slices if c.is_picture else c.sampled_frames(data.fps) for c in clips]
+        config = _resolved(config, projection, has_text, sum(lengths) <= _MOST_KEPT_FRAMES)
+
         for clip in folder.clips if data.slices > 1 else ():
             if "fixations" in clip.tables and clip.tables["fixations"]["start_ms"].isna().any():
                 raise UserError(
@@ -74,8 +77,7 @@ class GazeProblem(Problem):
             "maps": list(GROUPS) if any(map(_tells_answers, clips)) else [ALL],
             "mean_map": mean_map(clips, data).astype(float).round(3).tolist(),
         }
-        longest = max(data.slices if c.is_picture else c.sampled_frames(data.fps) for c in clips)
-        return cls(cast(GazeConfig, fit_clip_length(config, longest)), facts)
+        return cls(cast(GazeConfig, fit_clip_length(config, max(lengths))), facts)
 
     @property
     def projection(self) -> str:
@@ -84,17 +86,6 @@ class GazeProblem(Problem):
     @property
     def _size(self) -> tuple[int, int]:
         return cast(tuple[int, int], self.config.data.size)
-
-    @property
-    def notice(self) -> str:
-        model = self.config.model
-        if model.encoder != "light" or model.film or float(model.question_gain) >= _FILM_GAIN:
-            return ""
-        return (
-            "this run's maps hardly depend on the question: too few of its training questions "
-            "recur on other stimuli to learn what they do. To use them all the same, train with "
-            "--set model.question_gain=1."
-        )
 
     def seen_as(self, projection: str) -> Self:
         return replace(self, facts={**self.facts, "projection": projection})
@@ -107,20 +98,36 @@ class GazeProblem(Problem):
     def needs(self) -> Needs:
         data = self.config.data
         times_s = tuple(index * data.slice_ms / 1000 for index in range(data.slices))
-        needs = Needs(self._size, data.fps, times_s)
+        needs = Needs(self._size, data.fps, times_s, wraps=self.wraps)
         for name in self.config.model.cues:
             needs = CUE_SETS[name].needs(needs, self.config)
         return needs
 
     @property
     def inputs(self) -> tuple[str, ...]:
-        return ("image", "text", "time_s", *["cues"] * bool(self.config.model.cues))
+        return (*self._views, "text", "time_s", *["cues"] * bool(self.config.model.cues))
+
+    @property
+    def _views(self) -> dict[str, Field]:
+        """The fields that show the frame."""
+        if not self.reads_features:
+            return {"image": super().fields["image"]}
+        shapes = frozen.feature_shapes(self.config.model, self._size).items()
+        return {f"{FEATURES}{n}": Field(Kind.PLAIN, shape, "float16") for n, shape in shapes}
+
+    def on_records(self) -> Self:
+        return replace(self, reads_features=self.config.data.keep_features is True)
+
+    def texts(self, clip: Clip) -> set[str]:
+        """Without the sentence vector, no text encoder is ever loaded."""
+        return {clip.text if self.config.model.question_gain else ""}
 
     @property
     def fields(self) -> dict[str, Field]:
         stride, count = 16 if self.config.model.decoder == "linear" else 4, len(self.facts["maps"])
         shape = (*(side // stride for side in self._size), count)
-        fields = super().fields | {
+        fields = {name: field for name, field in super().fields.items() if name != "image"}
+        fields |= self._views | {
             "time_s": Field(Kind.PLAIN),
             "density": Field(Kind.MAP, shape, "float16"),
             "fixations": Field(Kind.MAP, shape, "float16"),
@@ -131,7 +138,12 @@ class GazeProblem(Problem):
         return fields
 
     def encode(self, scene: Scene) -> dict[str, Arrays]:
-        inputs: Arrays = {"image": scene.image, "text": scene.text, "time_s": scene.text_age_s}
+        inputs: Arrays = {"text": scene.text, "time_s": scene.text_age_s}
+        if self.reads_features:
+            features = frozen.frozen_features(self.config.model, scene.image, self.wraps)
+            inputs |= {f"{FEATURES}{stride}": x for stride, x in features.items()}
+        else:
+            inputs["image"] = scene.image
         if self.config.model.cues:
             inputs["cues"] = cue_maps(scene, self.config, self.wraps)
         return {VIEWERS: inputs}
@@ -188,27 +200,32 @@ class GazeProblem(Problem):
         return dict(zip(self.facts["maps"], maps, strict=True)) | {"recall": outputs["recall"]}
 
 
-def _resolved(config: GazeConfig, projection: str, has_text: bool, gain: float) -> GazeConfig:
+def _resolved(
+    config: GazeConfig, projection: str, has_text: bool, keeps_features: bool
+) -> GazeConfig:
     """With a value for each key that is `auto`."""
-    gain = gain if config.model.question_gain == AUTO else config.model.question_gain
+    obstacle = _why_features_vary(config, projection)
+    if obstacle and config.data.keep_features is True:
+        raise UserError(f"data.keep_features is true, but {obstacle}. Set it to false.")
+    wanted = keeps_features if config.data.keep_features == AUTO else config.data.keep_features
+    keeps = wanted and not obstacle
     automatic = {
         "data.size": _SPHERE_SIZE if projection == EQUIRECTANGULAR else _FLAT_SIZE,
-        "augment.mirror": not has_text,
-        "model.question_gain": gain,
-        "model.film": gain >= _FILM_GAIN,
+        "data.keep_features": keeps,
+        "augment.mirror": not has_text and not keeps,
     }
     values = flatten(config)
     return updated(config, {key: value for key, value in automatic.items() if values[key] == AUTO})
 
 
-def _question_gain(clips: Sequence[Clip]) -> float:
-    """What a question does can be learnt where it recurs on other media, or from hundreds."""
-    keys = content_keys(clip.media for clip in clips)
-    media = Counter(
-        text for text, _ in {(clip.text.casefold(), keys[clip.media]) for clip in clips}
-    )
-    recurring = np.mean([media[clip.text.casefold()] > 1 for clip in clips])
-    return round(float(np.clip(recurring + len(media) / 500, 0, 1)), 2)
+def _why_features_vary(config: GazeConfig, projection: str) -> str:
+    """Why the backbone's features of a frame would not be the same in every epoch, if so."""
+    model, augment = config.model, config.augment
+    if model.encoder != "light" or not frozen.is_fixed(model):
+        return "the backbone is not the light encoder's, pretrained and wholly frozen"
+    if augment.zoom or augment.light or augment.mirror is True:
+        return "augmentation changes the frames"
+    return "360° frames are turned" if projection == EQUIRECTANGULAR and model.wrap else ""
 
 
 def _tells_answers(clip: Clip) -> bool:

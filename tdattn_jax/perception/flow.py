@@ -10,24 +10,28 @@ _STEP = 3
 """Pixels between the vectors that move a box."""
 FLOW_UNITS = 4.0
 """Quantised flow counts quarters of a pixel, so it reaches 32 pixels a frame."""
+_SEAM_MARGIN = 64
+"""Pixels from across the seam that each side of a 360° frame is given."""
 
 
 class FlowEstimator:
     """Give it a video's frames in order."""
 
-    def __init__(self) -> None:
+    def __init__(self, wraps: bool = False) -> None:
+        self._margin = _SEAM_MARGIN if wraps else 0
         self._previous: np.ndarray | None = None
         self._dis = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         self._dis.setFinestScale(1)  # The preset's quarter size loses small objects.
 
     def __call__(self, rgb: UInt8[np.ndarray, "h w 3"]) -> Flow:
         """How far each pixel of this frame has come since the last one; zero at the first."""
-        grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+        margin, width = self._margin, rgb.shape[1]
+        grey = np.pad(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), ((0, 0), (margin, margin)), "wrap")
         previous, self._previous = self._previous, grey
         if previous is None:
-            return np.zeros((*grey.shape, 2), np.float32)
+            return np.zeros((*rgb.shape[:2], 2), np.float32)
         # Matching backwards puts the vectors where things are now, not where they were.
-        return -self._dis.calc(grey, previous, None)
+        return -self._dis.calc(grey, previous, None)[:, margin : margin + width]
 
 
 def quantise(flow: Flow, stride: int) -> Int8[np.ndarray, "H W 2"]:

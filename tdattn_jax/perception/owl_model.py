@@ -41,6 +41,7 @@ _QUERY_BATCH = 12
 _REMEMBERED = 16
 """Pictures whose proposals are kept, at about 3 MB each, since clips often share a picture."""
 _LOADING = threading.RLock()
+_TextTower = Callable[[tuple[str, ...]], Float[np.ndarray, "n d"]]
 
 
 def propose(model: str, rgb: UInt8[np.ndarray, "h w 3"]) -> Proposals:
@@ -60,11 +61,22 @@ def _remembered(model: str, shape: tuple[int, ...], pixels: bytes) -> Proposals:
 def embed_words(model: str, words: tuple[str, ...]) -> Float[np.ndarray, "n d"]:
     """A query of length 1 for each word: the mean of a few wordings, which evens out their luck."""
     prompts = tuple(template.format(word) for word in words for template in _TEMPLATES)
-    total = _embed_prompts(model, prompts).reshape(len(words), len(_TEMPLATES), -1).sum(1)
+    total = _embed_prompts(model, prompts, _text_tower)
+    total = total.reshape(len(words), len(_TEMPLATES), -1).sum(1)
     return total / np.linalg.norm(total, axis=1, keepdims=True)
 
 
-def _embed_prompts(model: str, queries: tuple[str, ...]) -> Float[np.ndarray, "n d"]:
+@functools.lru_cache(256)
+def embed_texts(model: str, texts: tuple[str, ...]) -> Float[np.ndarray, "n d"]:
+    """A query of length 1 for each text as it stands. The text tower stays loaded, since a study
+    has hundreds of sentences.
+    """
+    return _embed_prompts(model, texts, _kept_text_tower)
+
+
+def _embed_prompts(
+    model: str, queries: tuple[str, ...], tower: Callable[[str], _TextTower]
+) -> Float[np.ndarray, "n d"]:
     """Kept on disk, so that most predictions never load the text tower."""
     weights = (_folder(model) / WEIGHTS).resolve()
     key = repr((weights, weights.stat().st_mtime_ns, queries)).encode()
@@ -74,7 +86,7 @@ def _embed_prompts(model: str, queries: tuple[str, ...]) -> Float[np.ndarray, "n
         return np.load(path)
 
     with _LOADING:
-        vectors = _run_text_tower(model, queries)
+        vectors = tower(model)(queries)
     with contextlib.suppress(OSError), atomic_file(path) as temporary, temporary.open("wb") as file:
         np.save(file, vectors)
     return vectors
@@ -128,19 +140,25 @@ def _compiled_vision(model: str, shape: tuple[int, ...]) -> Callable[..., Propos
     return compiled.result()
 
 
-def _run_text_tower(model: str, queries: tuple[str, ...]) -> Float[np.ndarray, "n d"]:
-    """Its weights are not kept: they take 250 MB, and new queries are rare."""
+def _text_tower(model: str) -> _TextTower:
+    """Its weights take 250 MB, so they are not kept where new queries are rare."""
     folder, config = _folder(model), _config(model).text_config
     tokenizer = tokenizer_class("CLIPTokenizer").from_pretrained(folder)
     if len(tokenizer) < config.vocab_size:
         raise UserError(f"The tokenizer in {folder} is missing or damaged. {_CURE}")
-    padded = [*queries, *[""] * (-len(queries) % _QUERY_BATCH)]  # One shape, so one compilation.
-    length = config.max_position_embeddings
-    tokens = tokenizer(padded, padding="max_length", truncation=True, max_length=length)
-    batches = np.array(tokens["input_ids"], np.int32).reshape(-1, _QUERY_BATCH, length)
-
-    network = OwlText(config)
+    length, network = config.max_position_embeddings, OwlText(config)
+    shapes = variable_shapes(network, np.zeros((_QUERY_BATCH, length), np.int32))
     others = rf"{_UNUSED}|^(?!owlvit\.text_)"
-    variables = from_torch(variable_shapes(network, batches[0]), open_tensors(folder), others)
+    variables = jax.device_put(from_torch(shapes, open_tensors(folder), others))
     run = jit_with_disk_cache(_apply, network)
-    return np.concatenate([run(variables, batch) for batch in batches])[: len(queries)]
+
+    def embed(queries: tuple[str, ...]) -> Float[np.ndarray, "n d"]:
+        padded = [*queries, *[""] * (-len(queries) % _QUERY_BATCH)]  # One shape compiles once.
+        tokens = tokenizer(padded, padding="max_length", truncation=True, max_length=length)
+        batches = np.array(tokens["input_ids"], np.int32).reshape(-1, _QUERY_BATCH, length)
+        return np.concatenate([run(variables, batch) for batch in batches])[: len(queries)]
+
+    return embed
+
+
+_kept_text_tower = functools.lru_cache(1)(_text_tower)

@@ -14,6 +14,7 @@ from tdattn_jax.perception.detection import detect
 from tdattn_jax.perception.flow import FlowEstimator
 from tdattn_jax.perception.holding import with_held_objects
 from tdattn_jax.perception.identities import Identities
+from tdattn_jax.perception.regions import RegionTracker
 from tdattn_jax.perception.sources import Given, Sources
 from tdattn_jax.perception.text_reader import WordTracker
 from tdattn_jax.perception.tracking import ObjectTracker
@@ -37,9 +38,10 @@ class Perceiver:
     """Give it one video's frames in order. In the `background`, none waits for the detector."""
 
     def __init__(self, needs: Needs, background: bool = False) -> None:
-        self._needs, self._flow = needs, FlowEstimator() if needs.flow else None
+        self._needs, self._flow = needs, FlowEstimator(needs.wraps) if needs.flow else None
         self._actors = needs.perception and _PeopleAndObjects(needs, needs.perception, background)
         self._words = WordTracker(needs.text_reader) if needs.text_reader else None
+        self._regions = needs.regions and RegionTracker(needs.regions, needs.wraps, background)
         self._text: tuple[str, float] | None = None
 
     def __call__(self, frame: Frame, text: str, given: Given) -> Scene:
@@ -49,8 +51,9 @@ class Perceiver:
         flow = self._flow(image) if self._flow else None
         people, candidates = self._actors(frame, text, given) if self._actors else ((), ())
         words = self._words(frame) if self._words and given.words is None else given.words or ()
+        regions = self._regions(frame, image, flow) if self._regions and flow is not None else None
         age_s = frame.time_s - self._text[1]
-        return Scene(frame, text, age_s, image, flow, people, candidates, words)
+        return Scene(frame, text, age_s, image, flow, people, candidates, words, regions)
 
 
 class _PeopleAndObjects:

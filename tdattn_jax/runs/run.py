@@ -193,7 +193,7 @@ class Run:
                 "this run was trained only on synthetic scenes, so its answers on other media mean "
                 "little. Train on your own labels, or use the built-in 'rules' or 'saliency'."
             )
-        return self.card.notice or self.problem.notice
+        return self.card.notice
 
     def note_unused(self, **options: object) -> None:
         """Names those of these options about boxes and poses that are given in vain."""

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 import numpy as np
 from jaxtyping import Float, UInt8
 
+from tdattn_jax.configs.gaze import GazePerception
 from tdattn_jax.configs.objects import Perception
 from tdattn_jax.media.frames import Frame
 from tdattn_jax.scene.candidates import Candidates
 from tdattn_jax.scene.people import Person
+from tdattn_jax.scene.regions import Regions
 from tdattn_jax.scene.words import Words
 
 
@@ -30,6 +32,10 @@ class Needs:
     """Those that the model was trained on, which are looked for by name."""
     text_reader: str | None = None
     """What reads the words in the frame, for a model that needs them."""
+    regions: GazePerception | None = None
+    """How to find the detector's regions, for a model that needs them. They need `flow`."""
+    wraps: bool = False
+    """Whether the frames' left and right edges meet."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +53,7 @@ class Scene:
     candidates: Candidates = ()
     words: Words = ()
     """Those that are written in the frame."""
+    regions: Regions | None = field(default=None, repr=False)
 
     def candidates_for(self, person: Person) -> Candidates:
         return tuple(each for each in self.candidates if each.id != person.candidate)

@@ -1,10 +1,12 @@
 """`--init`: what a new run takes over from its source, and what it is validated on."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from tdattn_jax.backbones.frozen import is_fixed
+from tdattn_jax.configs.gaze import GazeConfig
 from tdattn_jax.configs.loading import Request, flatten, updated
 from tdattn_jax.configs.schema import AUTO, Config
 from tdattn_jax.data.folder import DataFolder
@@ -16,7 +18,6 @@ from tdattn_jax.system.logs import logger
 
 _INHERITED = ("model.", "perception.", "data.size", "data.fps", "data.cue_stride", "data.min_score")
 """The beginnings of the keys that shape a network or its inputs."""
-_ABOUT_WORDS = ("model.film", "model.question_gain")
 _LENGTHS = {"train.steps", "train.epochs", "train.frames", "train.passes"}
 _FEWEST_FRAMES, _PASSES = 1600, 3
 """Weights that are already good need a few looks at each frame, however few the frames are."""
@@ -54,9 +55,10 @@ def adapted(request: Request, source: Run, folder: DataFolder, settled: Collecti
 
     changes = {key: value for key, value in theirs.items() if key.startswith(_INHERITED)}
     learns_words = not source.card.text.reach and len({c.text for c in folder.clips} - {""}) > 1
-    undecided = [*_ABOUT_WORDS] * (not source.card.text.reach)
-    undecided += ["data.size"] * (folder.clips[0].projection != source.problem.projection)
-    changes = {k: value for k, value in changes.items() if k not in undecided or own[k] != AUTO}
+    if folder.clips[0].projection != source.problem.projection and own["data.size"] == AUTO:
+        del changes["data.size"]
+    if isinstance(source.config, GazeConfig):
+        changes |= _gaze_changes(own, source.config, learns_words)
 
     train = request.config.train
     if not learns_words:
@@ -65,6 +67,16 @@ def adapted(request: Request, source: Run, folder: DataFolder, settled: Collecti
         changes["train.frames"] = (min(train.frames[0], _FEWEST_FRAMES), train.frames[1])
         changes["train.passes"] = max(train.passes, _PASSES)
     return updated(request.config, {key: changes[key] for key in changes.keys() - stated})
+
+
+def _gaze_changes(own: Mapping[str, Any], source: GazeConfig, learns_words: bool) -> dict[str, Any]:
+    """The source gains the preset's cues, and the sentence vector if it has yet to learn that."""
+    changes: dict[str, Any] = {"model.cues": [*dict.fromkeys([*source.model.cues, *own["model.cues"]])]}
+    if learns_words:
+        changes |= {key: own[key] for key in ("model.film", "model.question_gain")}
+    if not is_fixed(source.model):  # Kept features are those of the pretrained backbone.
+        changes["data.keep_features"] = False
+    return changes
 
 
 def with_labels_of(problem: Problem, source: Run) -> Problem:

@@ -110,7 +110,8 @@ def train(request: Request, folder: DataFolder, path: Path, job: Job, fold: bool
         if validating:
             own = SequenceReader(records.features, validating[devices.host :: devices.hosts])
             clips = folder.split("val") + [s.clip for s in validating if s.clip.split != "val"]
-            evaluator, kept = Evaluator(problem, sentences, devices), start and start.thresholds
+            evaluator = Evaluator(problem.on_records(), sentences, devices)
+            kept = start and start.thresholds
             trainer.validate = _validator(problem, folder, clips, evaluator, own, kept or {})
         if devices.leads:
             if earlier:
@@ -129,8 +130,6 @@ def train(request: Request, folder: DataFolder, path: Path, job: Job, fold: bool
             f"Training steps {latest.step + 1} to {config.train.steps}: {config.train.batch_size} "
             f"clips of {config.data.clip_length} frames, on {len(devices)} × {devices.platform}"
         )
-        if problem.notice:
-            logger.info(f"note: {problem.notice}")
         slots = devices.share(config.train.batch_size or 0)
         for stage, steps in schedule.stage_steps(problem):
             if remaining := range(latest.step, steps.stop):

@@ -115,7 +115,7 @@ def test_the_full_question_ablation_changes_one_key(tmp_path, monkeypatch):
 
     monkeypatch.setattr(ablate, "_scores", scores)
     with pytest.raises(InterruptedError):
-        ablate.ablate(load_config("gaze"), data, tmp_path / "out", None, 1, ["full-question"], None)
+        ablate.ablate(load_config("gaze"), data, tmp_path / "out", None, 1, ["no-question"], None)
     full, varied = trained
     assert [key for key in full if full[key] != varied[key]] == ["model.question_gain"]
 

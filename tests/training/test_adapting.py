@@ -55,7 +55,7 @@ def test_saliency_leaves_the_words_to_the_new_data(folder):
     data, source = DataFolder.open(folder()), Run.open(Path("saliency"))
     request = load_request("gaze", ["model.slots=2"])
     config = adapt.adapted(request, source, data, ())
-    assert (config.model.film, config.model.question_gain) == ("auto", "auto")
+    assert (config.model.film, config.model.question_gain) == (True, 1)
     assert (config.model.slots, config.data.size) == (2, (288, 384))
     assert config.train == request.config.train
     assert not adapt.keeps_words(config, source)

@@ -74,7 +74,7 @@ def test_later_folds_begin_like_the_first(folder, tmp_path, monkeypatch):
         first = load_request("gaze", ["model.width=16"])
         folds.train_folds(first, data, run, Job(devices, init=tmp_path / "source"), 2)
     folds.train_folds(load_request("gaze"), data, run, Job(devices), 2)
-    assert trained[-1] == (16, "auto", tmp_path / "source")
+    assert trained[-1] == (16, 1, tmp_path / "source")
 
 
 @pytest.mark.parametrize("preset", PRESETS)
@@ -86,15 +86,15 @@ def test_writing_a_documented_default_changes_nothing(preset):
 
 @pytest.mark.parametrize(
     ("projection", "text", "expected"),
-    [("flat", "", [[288, 384], True, 1, True]),
-     ("equirectangular", "Who is {}?", [[192, 384], False, 0, False])],
+    [("flat", "", [[288, 384], False, True]),
+     ("equirectangular", "Who is {}?", [[192, 384], False, False])],
 )  # fmt: skip
 def test_auto_becomes_a_value_whether_it_is_written_or_not(folder, projection, text, expected):
     rows = [f"{m[0]},{m},{text.format(m)},train,{projection}\n" for m in ("a.png", "v.mp4")]
     data = DataFolder.open(
         folder("clip,media,text,split,projection\n" + "".join(rows), fixations=GAZE)
     )
-    keys = "data.size", "augment.mirror", "model.question_gain", "model.film"
+    keys = "data.size", "augment.mirror", "data.keep_features"
     for settings in ([], [f"{key}=auto" for key in keys]):
         values = flatten(fit_problem(load_config("gaze", settings), data).config)
         assert [values[key] for key in keys] == expected

@@ -14,7 +14,6 @@ from tdattn_jax.runs.run import open_runs
 from tdattn_jax.system.errors import Stopped
 from tdattn_jax.training.devices import Devices
 from tdattn_jax.workflows.ablate import as_markdown, variants
-from tdattn_jax.workflows.prepare import fit_problem
 from tdattn_jax.workflows.train import Job, train
 
 
@@ -93,21 +92,3 @@ def test_a_run_of_other_defaults_resumes_but_joins_no_ablation(tdattn, gaze, tmp
     ablate = "ablate", gaze.preset, "--data", gaze.data, "--out", tmp_path / "out"
     (tmp_path / "out/.tdattn.json").write_text("{}")
     assert refusal in tdattn(*ablate, status=2).err
-
-
-@pytest.mark.parametrize(
-    ("second", "settings", "film"),
-    [
-        ("Where is the cup?", [], True),
-        ("Who is late?", [], False),
-        ("Who is late?", ["model.question_gain=1"], True),
-        ("Who is late?", ["model.film=true"], True),
-    ],
-)
-def test_questions_modulate_the_features_only_where_they_recur(folder, second, settings, film):
-    root = folder(
-        clips=f"clip,media,text,split\na,a.png,Where is the cup?,train\nv,v.mp4,{second},train\n",
-        fixations="clip,participant,x,y,start_ms,duration_ms\na,p,20,20,0,200\nv,p,20,20,0,200\n",
-    )
-    problem = fit_problem(load_config("gaze", settings), DataFolder.open(root))
-    assert (problem.config.model.film, not problem.notice) == (film, film)
