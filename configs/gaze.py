@@ -36,8 +36,8 @@ class GazeData(DataConfig):
     slice_ms: PositiveFloat = 1000
     """The length of a slice. The last one also takes all later fixations."""
     keep_features: bool | Auto = False
-    """Keep the frozen backbone's features in the records, at about 0.5 MB a frame, so that a step
-    does not compute them. `auto`: up to 10,000 training frames, if no augmentation changes them."""
+    """Keep the frozen backbone's features in the records, at 0.8 MB a frame, so that a step
+    does not compute them. `auto`: up to 5,000 training frames, if no augmentation changes them."""
 
 
 class GazeAugment(AugmentConfig):
@@ -47,8 +47,9 @@ class GazeAugment(AugmentConfig):
 
 
 class GazeModel(ModelConfig):
-    cues: tuple[Literal["motion"], ...] = ()
-    """The sets of cue maps that the network reads beside the frame. `motion`: optical flow."""
+    cues: tuple[Literal["things", "grounding", "motion"], ...] = ()
+    """The sets of cue maps that the network reads beside the frame. `things`: faces, people, text
+    and all else that the detector sees. `grounding`: what the task names. `motion`: the flow."""
     encoder: Literal["light", "attentive"] = "light"
     """The light trunk with FiLM blocks, or the backbone with the paper's attention branch."""
     decoder: Literal["light", "linear"] = "light"

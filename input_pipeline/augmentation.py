@@ -9,6 +9,8 @@ from tdattn_jax.geometry.skeleton import JOINTS
 
 MOVED = {Kind.PICTURE, Kind.FLOW, Kind.MAP, Kind.POINTS, Kind.BOXES}
 _BILINEAR_BACKWARDS = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+_MOST_CHANNELS = 128
+"""That an OpenCV array can have."""
 _OTHER_SIDE = {"left": "right", "right": "left"}
 _MIRRORED_JOINTS = [
     JOINTS.index(_OTHER_SIDE.get(side, side) + separator + part)
@@ -39,6 +41,8 @@ def augment(x: np.ndarray, kind: Kind, view: np.ndarray, wraps: bool) -> np.ndar
             return np.roll(frames[:, :, :: int(size[0])], round(turn * frames.shape[2]), axis=2)
         if (size == 1).all():
             return frames
+        if frames.shape[-1] > _MOST_CHANNELS:
+            return np.concatenate([resampled(half) for half in np.array_split(frames, 2, -1)], -1)
         frames = frames if kind is Kind.PICTURE else frames.astype(np.float32)
         cells, shown = frames.shape[2:0:-1], np.empty_like(frames)
         warp = np.c_[np.diag(size), corner * cells + size / 2 - 0.5]

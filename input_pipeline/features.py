@@ -29,6 +29,8 @@ def _feature(field: Field) -> Any:
     if field.kind is Kind.PICTURE:
         return tfds.features.Image(shape=field.shape, encoding_format="jpeg")
     encoding = tfds.features.Encoding.ZLIB if field.shape else tfds.features.Encoding.NONE
+    if field.kind is Kind.FEATURES:  # Inflating them would take a third of a step's time.
+        encoding = tfds.features.Encoding.BYTES
     return tfds.features.Tensor(shape=field.shape, dtype=np.dtype(field.dtype), encoding=encoding)
 
 

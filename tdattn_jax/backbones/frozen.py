@@ -30,7 +30,9 @@ class _Trunk(nn.Module):
     @nn.compact
     def __call__(self, image: UInt8[Array, "H W 3"]) -> dict[int, Array]:
         found = backbone(self.config, self.mode, self.config.stride)(normalise(image[None]))
-        return {stride: x[0].astype(jnp.float16) for stride, x in found.items() if stride >= _FINEST}
+        return {
+            stride: x[0].astype(jnp.float16) for stride, x in found.items() if stride >= _FINEST
+        }
 
 
 def is_fixed(config: ModelConfig) -> bool:

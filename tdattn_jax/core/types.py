@@ -24,6 +24,7 @@ class Kind(Enum):
     POINTS = auto()  # [n, 3]: x, y, score
     BOXES = auto()  # [n, 4]: x1, y1, x2, y2; an empty box is padding
     TEXT = auto()  # a string, which reaches the network as a sentence vector
+    FEATURES = auto()  # [h, w, channels] of a frozen backbone; never moved, nor compressed
     PLAIN = auto()
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from jaxtyping import Float
 
 from tdattn_jax.configs.gaze import GazeConfig
-from tdattn_jax.gaze import motion_cues
+from tdattn_jax.gaze import grounding_cues, motion_cues, thing_cues
 from tdattn_jax.scene.scene import Needs, Scene
 
 CUE_STRIDE = 8
@@ -31,7 +31,13 @@ class CueSet:
     """
 
 
+def _with_regions(needs: Needs, config: GazeConfig) -> Needs:
+    return replace(needs, flow=True, regions=config.perception)
+
+
 CUE_SETS = {
+    "things": CueSet(thing_cues.NAMES, _with_regions, thing_cues.maps),
+    "grounding": CueSet(grounding_cues.NAMES, _with_regions, grounding_cues.maps),
     "motion": CueSet(
         motion_cues.NAMES, lambda needs, _: replace(needs, flow=True), motion_cues.maps
     ),

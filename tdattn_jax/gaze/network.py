@@ -9,7 +9,7 @@ from jaxtyping import Array, Float, Key
 
 from tdattn_jax.configs.gaze import GazeModel
 from tdattn_jax.core.types import Arrays
-from tdattn_jax.gaze.cue_encoder import CueEncoder
+from tdattn_jax.gaze.cue_encoder import AppearanceEncoder, CueEncoder
 from tdattn_jax.gaze.encoders import AttentiveEncoder, LightEncoder
 from tdattn_jax.gaze.memory import GazeCell, GazeState
 from tdattn_jax.geometry.sphere import cell_areas
@@ -67,12 +67,15 @@ class GazeNetwork(nn.Module):
         x, skip = ENCODERS[model.encoder](model, mode, name="encoder")(_seen(batch), keys)
         if model.cues:
             x, skip = CueEncoder(model.cues, mode, name="cues")(flat(batch["cues"]), x, skip)
+        if "things" in model.cues:
+            x += AppearanceEncoder(model, mode, name="things")(flat(batch["appearance"]), x, keys)
         if model.encoder == "light":
             # People start where the screen put them, and search before they find.
             clock = jnp.exp(-flat(batch["time_s"] * self.timed)[:, None] / _TIME_SCALES_S)
             words = nn.Dense(32, use_bias=False, name="clock")(clock - 0.5) / 2
             if model.film:
-                words += nn.Dense(32, use_bias=False, name="words")(text)
+                zeros = nn.initializers.zeros  # So `--init` can add it to a network that had none.
+                words += nn.Dense(32, use_bias=False, kernel_init=zeros, name="words")(text)
             x = FilmBlock(mode, size=1, name="film0")(x, words)
             x = FilmBlock(mode, name="film1")(x, words)
             x = FilmBlock(mode, name="compare")(add_global_max_context(x, mode), words)

@@ -21,6 +21,7 @@ from tdattn_jax.gaze.loss import loss_terms
 from tdattn_jax.gaze.mean_map import mean_map
 from tdattn_jax.gaze.network import FEATURES, GazeNetwork
 from tdattn_jax.gaze.observed import Observed, Target, observed
+from tdattn_jax.gaze.thing_cues import appearance, appearance_shape
 from tdattn_jax.geometry.sphere import EQUIRECTANGULAR, cell_areas
 from tdattn_jax.layers.convolution import upsample
 from tdattn_jax.layers.mode import Mode
@@ -32,8 +33,8 @@ from tdattn_jax.system.errors import UserError
 VIEWERS = "viewers"
 """The name of a clip's one sequence."""
 _FLAT_SIZE, _SPHERE_SIZE = (288, 384), (192, 384)
-_MOST_KEPT_FRAMES = 10_000
-"""About 5 GB of features. With more frames, a training on a CPU would not see each one even once."""
+_MOST_KEPT_FRAMES = 5000
+"""About 4 GB of features. With more frames, a training on a CPU would not see each one twice."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +106,16 @@ class GazeProblem(Problem):
 
     @property
     def inputs(self) -> tuple[str, ...]:
-        return (*self._views, "text", "time_s", *["cues"] * bool(self.config.model.cues))
+        return (*self._views, "text", "time_s", *self._cues)
+
+    @property
+    def _cues(self) -> dict[str, Field]:
+        fields, sets = {}, self.config.model.cues
+        if sets:
+            fields["cues"] = Field(Kind.MAP, cue_shape(self.config, self._size), "float16")
+        if "things" in sets:
+            fields["appearance"] = Field(Kind.MAP, appearance_shape(self._size), "int8")
+        return fields
 
     @property
     def _views(self) -> dict[str, Field]:
@@ -113,7 +123,7 @@ class GazeProblem(Problem):
         if not self.reads_features:
             return {"image": super().fields["image"]}
         shapes = frozen.feature_shapes(self.config.model, self._size).items()
-        return {f"{FEATURES}{n}": Field(Kind.PLAIN, shape, "float16") for n, shape in shapes}
+        return {f"{FEATURES}{n}": Field(Kind.FEATURES, shape, "float16") for n, shape in shapes}
 
     def on_records(self) -> Self:
         return replace(self, reads_features=self.config.data.keep_features is True)
@@ -133,9 +143,7 @@ class GazeProblem(Problem):
             "fixations": Field(Kind.MAP, shape, "float16"),
             "people": Field(Kind.PLAIN, (count,)),
         }
-        if self.config.model.cues:
-            fields["cues"] = Field(Kind.MAP, cue_shape(self.config, self._size), "float16")
-        return fields
+        return fields | self._cues
 
     def encode(self, scene: Scene) -> dict[str, Arrays]:
         inputs: Arrays = {"text": scene.text, "time_s": scene.text_age_s}
@@ -146,6 +154,8 @@ class GazeProblem(Problem):
             inputs["image"] = scene.image
         if self.config.model.cues:
             inputs["cues"] = cue_maps(scene, self.config, self.wraps)
+        if "things" in self.config.model.cues:
+            inputs["appearance"] = appearance(scene, self.config, self.wraps)
         return {VIEWERS: inputs}
 
     def sequences(self, clip: Clip) -> Iterator[Examples]:

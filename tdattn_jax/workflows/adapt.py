@@ -71,7 +71,9 @@ def adapted(request: Request, source: Run, folder: DataFolder, settled: Collecti
 
 def _gaze_changes(own: Mapping[str, Any], source: GazeConfig, learns_words: bool) -> dict[str, Any]:
     """The source gains the preset's cues, and the sentence vector if it has yet to learn that."""
-    changes: dict[str, Any] = {"model.cues": [*dict.fromkeys([*source.model.cues, *own["model.cues"]])]}
+    changes: dict[str, Any] = {
+        "model.cues": [*dict.fromkeys([*source.model.cues, *own["model.cues"]])]
+    }
     if learns_words:
         changes |= {key: own[key] for key in ("model.film", "model.question_gain")}
     if not is_fixed(source.model):  # Kept features are those of the pretrained backbone.
