@@ -29,7 +29,7 @@ settings.load_profile("seeded")
 TINY = """
 extends = "{}"
 data = {{ size = [64, {}], clip_length = 4 }}
-model = {{ width = 16 }}
+model = {{ width = 16{} }}
 [train]
 steps = 12
 batch_size = 2
@@ -107,7 +107,7 @@ class Study:
 def _study(factory, problem, width):
     root = factory.mktemp(problem)
     study = Study(root / "tiny.toml", root / "data", root / "run")
-    study.preset.write_text(TINY.format(problem, width))
+    study.preset.write_text(TINY.format(problem, width, ", cues = []" * (problem == "gaze")))
     run_cli("synth", problem, study.data, "--clips", 8)
     run_cli(*study.command(study.run, "--devices", 2))
     return study

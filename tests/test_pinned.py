@@ -37,6 +37,7 @@ def test_each_default_preset_learns(tdattn, tmp_path, problem, width):
     tdattn("synth", problem, tmp_path / "data", "--clips", 4)
     settings = f"data.size=[64,{width}]", "train.steps=40", "train.batch_size=2"
     settings += "train.log_every=1", "train.eval_every=0", "data.clip_length=4"
+    settings += ("perception.detector_size=[64,64]",) * (problem == "gaze")
     command = "train", problem, "--data", tmp_path / "data", "--run", tmp_path / "run"
     tdattn(*command, *(f"--set={setting}" for setting in settings))
     losses = [line["loss"] for line in read_log(tmp_path / "run") if "loss" in line]
