@@ -11,7 +11,7 @@ from tdattn_jax.geometry.boxes import Box, as_box
 
 MAX_WORDS = 5000
 """In one stimulus. A dense printed page has about 1,000."""
-_WIDEST_SPACE = 0.6
+_WIDEST_SPACE = 0.55
 """Between two words of a line, as a share of their height. Table columns stand further apart."""
 
 
