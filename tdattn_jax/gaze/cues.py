@@ -12,6 +12,7 @@ from jaxtyping import Float
 
 from tdattn_jax.configs.gaze import GazeConfig
 from tdattn_jax.gaze import motion_cues
+from tdattn_jax.gaze.charts import maps as chart_cues
 from tdattn_jax.scene.scene import Needs, Scene
 
 CUE_STRIDE = 8
@@ -29,9 +30,17 @@ class CueSet:
 
     Values are of about the size of 1, and are 0 where there is nothing to say.
     """
+    mixed: bool = False
+    """Whether each map is a guess at the gaze by itself, so that a weighted sum of them is too."""
 
 
 CUE_SETS = {
+    "charts": CueSet(
+        chart_cues.NAMES,
+        lambda needs, config: replace(needs, text_reader=config.perception.text_reader),
+        chart_cues.maps,
+        mixed=True,
+    ),
     "motion": CueSet(
         motion_cues.NAMES, lambda needs, _: replace(needs, flow=True), motion_cues.maps
     ),

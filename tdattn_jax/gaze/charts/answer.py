@@ -4,6 +4,7 @@ import functools
 from dataclasses import dataclass
 
 import numpy as np
+from jaxtyping import Float
 
 from tdattn_jax.gaze.charts.axes import Axis, X, Y
 from tdattn_jax.gaze.charts.chart import Chart, Grid
@@ -24,10 +25,10 @@ class Search:
     matches: Matches
 
     @functools.cached_property
-    def headings(self) -> PerLabel:
-        """The labels whose rows or columns the question is about."""
+    def headings(self) -> Float[np.ndarray, "2 labels"]:
+        """The labels whose columns the question is about, and those whose rows it is about."""
         wanted = np.maximum(self.matches.named, self.matches.meant * self.matches.shared**0.5)
-        weights = wanted * np.array(self.chart.heads)
+        weights = wanted * self.chart.heads
         best = weights.max(1, keepdims=True, initial=0)
         return best * (weights / best.clip(1e-9)) ** 3
 
@@ -101,10 +102,9 @@ class Search:
     def ends(self) -> Grid:
         """Where values are read off: the ends of bars, and the course of lines."""
         chart, axis = self.chart, self.value_axis
-        marks = chart.on_grid(chart.ink.marks)
         if not axis:
-            return marks
-        marks *= self._plot
+            return chart.marks
+        marks = chart.marks * self._plot
         if (series := self.series * self._plot).max() > _CLEAR:
             marks = np.maximum(series, 0.15 * marks)
         rising = 1 if axis.direction == X else -1
@@ -158,14 +158,13 @@ class Search:
     def _plot(self) -> Grid:
         """The part of the picture that the axes span."""
         chart, plot = self.chart, np.ones(self.chart.shape)
-        marks = chart.on_grid(chart.ink.marks)
         for axis in chart.axes:
             if axis.is_time or axis is self.value_axis:
                 along, slack = chart.places(axis.direction), abs(np.diff(axis.places)).mean() * 0.7
                 plot *= (along > axis.places.min() - slack) & (along < axis.places.max() + slack)
             offset = chart.places(1 - axis.direction) - axis.level
             margin = chart.labels.heights[axis.ticks].mean()
-            plot *= max((offset > margin, offset < -margin), key=lambda side: (marks * side).sum())
+            plot *= max((offset > margin, offset < -margin), key=lambda side: (chart.marks * side).sum())
         return plot
 
 

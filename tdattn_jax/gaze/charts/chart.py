@@ -14,6 +14,9 @@ from tdattn_jax.scene.words import Words
 
 Grid = Float[np.ndarray, "h w"]
 _CELLS = 40_000
+_ENOUGH = 3
+"""So many labels in line make a list."""
+_NAME_AS_CONTENT, _OUT_OF_PLACE = 0.3, 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,16 +50,16 @@ class Chart:
         centres = (np.arange(count) + 0.5) * side / count
         return centres[None] if direction == X else centres[:, None]
 
-    def flags(self, indices: list[int]) -> Bool[np.ndarray, "labels"]:
+    def _flags(self, indices: list[int]) -> Bool[np.ndarray, "labels"]:
         return np.isin(np.arange(len(self.labels)), indices)
 
     @functools.cached_property
     def is_tick(self) -> Bool[np.ndarray, "labels"]:
-        return self.flags([tick for axis in self.axes for tick in axis.ticks])
+        return self._flags([tick for axis in self.axes for tick in axis.ticks])
 
     @functools.cached_property
     def is_key(self) -> Bool[np.ndarray, "labels"]:
-        return self.flags(list(self.ink.keys))
+        return self._flags(list(self.ink.keys))
 
     @functools.cached_property
     def is_datum(self) -> Bool[np.ndarray, "labels"]:
@@ -65,37 +68,47 @@ class Chart:
         return np.isfinite(labels.values) & ~(labels.is_year | self.is_tick | self.is_key)
 
     @functools.cached_property
-    def peers(self) -> tuple[PerLabel, PerLabel]:
-        """How many names like it a label has in its row, and in its column."""
-        labels = self.labels
-        others = labels.alike & ~self.is_key
-        return (others & labels.same_row).sum(1), (others & labels.same_column).sum(1)
+    def is_item(self) -> Bool[np.ndarray, "labels"]:
+        """A name that belongs to neither an axis nor a legend."""
+        return self.labels.is_name & ~self.is_key & ~self.is_tick
 
     @functools.cached_property
     def marks(self) -> Grid:
         return self.on_grid(self.ink.marks)
 
     @functools.cached_property
-    def heads(self) -> tuple[PerLabel, PerLabel]:
+    def written(self) -> Grid:
+        across, down = self._spans
+        return (down.T @ across).clip(0, 1)
+
+    @functools.cached_property
+    def heads(self) -> Float[np.ndarray, "2 labels"]:
         """From 0 to 1: whether a label heads a column, and whether it heads a row.
 
-        A row's head stands in a column of names like it, and has something in its row.
+        A row's head is first in its row, has something after it, and stands in a column of names
+        like it. A column's head is the same turned around, and narrow.
         """
-        labels, (in_row, in_column) = self.labels, self.peers
-        others = ~np.eye(len(labels), dtype=bool) & ~self.is_key & ~self.is_tick
+        labels = self.labels
         x1, _, x2, _ = labels.boxes.T
-        below = (x1[:, None] < x2) & (x2[:, None] > x1) & (labels.gaps > labels.heights) & others
-        right = labels.same_row & (x1 > x1[:, None]) & others
-        weights = np.where(self.is_datum, 1, 0.3)
-        drawn = [self.under_labels(np.broadcast_to(self.marks.max(d, keepdims=True), self.shape)) for d in (0, 1)]
-        filled = [np.minimum(1, d + cells @ weights / least) for d, cells, least in zip(drawn, (below, right), (3, 1))]
+        others = ~np.eye(len(labels), dtype=bool) & ~self.is_key & ~self.is_tick
+        in_line = (x1[:, None] < x2) & (x2[:, None] > x1) & (labels.gaps > labels.heights) & others
+        after = labels.same_row & (x1 > x1[:, None]) & others
         first = ~(labels.same_row & (x1 < x1[:, None]) & others & labels.is_name).any(1)
-        narrow = x2 - x1 < self.size[1] / 4
-        of_column = filled[0] * (in_row + 0.5) * np.where(narrow, 1, 0.2)
-        of_row = filled[1] * (in_column + 0.5) * np.where(first, 1, 0.3)
-        total = (of_column**2 + of_row**2).clip(1e-9)
-        can = labels.is_name & ~self.is_key & ~self.is_tick
-        return tuple(can * own**2 / total * f * (own / 3).clip(0, 1) for own, f in zip((of_column, of_row), filled))
+
+        worth = np.where(self.is_datum, 1, _NAME_AS_CONTENT).astype(np.float32)
+        cells = np.array([in_line @ worth / _ENOUGH, after @ worth])
+        filled = np.minimum(1, cells + [self.in_lanes(self.marks, way) for way in (X, Y)])
+        peers = labels.alike & ~self.is_key
+        counts = np.array([(peers & labels.same_row).sum(1), (peers & labels.same_column).sum(1)])
+        placed = np.where([x2 - x1 < self.size[1] / 4, first], 1, _OUT_OF_PLACE)
+
+        evidence = filled * (counts + 0.5) * placed
+        share = evidence**2 / np.square(evidence).sum(0).clip(1e-9)
+        return self.is_item * share * filled * np.minimum(1, evidence / _ENOUGH)
+
+    def in_lanes(self, values: Grid, direction: int) -> PerLabel:
+        """The highest of `values` in each label's column for `X`, and in its row for `Y`."""
+        return self.under_labels(np.broadcast_to(values.max(direction, keepdims=True), self.shape))
 
     def on_grid(self, mask: Bool[np.ndarray, "H W"]) -> Grid:
         """A thin line counts as much as a solid area."""

@@ -11,7 +11,7 @@ from tdattn_jax.gaze.charts.labels import Labels, PerLabel
 from tdattn_jax.gaze.charts.question import Question
 
 Vectors = Callable[[Sequence[str]], Float[np.ndarray, "words d"]]
-_UNRELATED, _SYNONYM = 0.5, 0.75
+_UNRELATED, _SYNONYM = 0.42, 0.62
 """Cosines of two words' vectors."""
 _MISSPELT = 0.8
 _NAME_WEIGHT = 2
@@ -63,6 +63,7 @@ def _likeness(
     spelling = np.array([[_spelt_alike(term, word) for word in vocabulary] for term in terms])
     cosines = vectors(terms) @ vectors(vocabulary).T
     meaning = np.clip((cosines - _UNRELATED) / (_SYNONYM - _UNRELATED), 0, 1)
+    meaning *= cosines == cosines.max(1, keepdims=True)
     meaning *= np.outer([term.isalpha() for term in terms], [word.isalpha() for word in vocabulary])
     # Germany is much like France, so meaning counts only for a word that the chart does not have.
     return np.maximum(spelling, 0.8 * meaning * (spelling.max(1, keepdims=True) == 0))
