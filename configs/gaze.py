@@ -43,8 +43,12 @@ class GazeAugment(AugmentConfig):
 
 
 class GazeModel(ModelConfig):
-    cues: tuple[Literal["motion"], ...] = ()
-    """The sets of cue maps that the network reads beside the frame. `motion`: optical flow."""
+    cues: tuple[Literal["charts", "motion"], ...] = ()
+    """The sets of cue maps that the network reads beside the frame. `motion`: optical flow.
+    `charts`: how the question bears on the words, axes and legend in the picture."""
+    correction: Share = 1
+    """With the cues `charts`, the map is a weighted sum of them, and this scales the rest of the
+    network's correction to it. A small value suits a small study."""
     encoder: Literal["light", "attentive"] = "light"
     """The light trunk with FiLM blocks, or the backbone with the paper's attention branch."""
     decoder: Literal["light", "linear"] = "light"

@@ -10,6 +10,8 @@ from jaxtyping import Array, Float, Key
 from tdattn_jax.configs.gaze import GazeModel
 from tdattn_jax.core.types import Arrays
 from tdattn_jax.gaze.cue_encoder import CueEncoder
+from tdattn_jax.gaze.cue_mixture import CueMixture
+from tdattn_jax.gaze.cues import CUE_SETS
 from tdattn_jax.gaze.encoders import AttentiveEncoder, LightEncoder
 from tdattn_jax.gaze.memory import GazeCell, GazeState
 from tdattn_jax.geometry.sphere import cell_areas
@@ -91,7 +93,9 @@ class GazeNetwork(nn.Module):
             maps = nn.sigmoid(seen["logits"])
         else:
             x += Conv(x.shape[-1], 1, mode, name="recall")(seen["hidden"])
-            maps = self._densities(x, skip, seen["logits"])
+            mixed = any(CUE_SETS[name].mixed for name in model.cues)
+            guess = CueMixture(model.cues, name="mixture")(flat(batch["cues"])) if mixed else None
+            maps = self._densities(x, skip, seen["logits"], guess)
         maps = rearrange(maps, "n h w g -> n g h w")
         if self.groups > 1:
             weights = Aggregation(name="aggregation")(question, seen["recalled"])
@@ -103,7 +107,7 @@ class GazeNetwork(nn.Module):
             "recall": by_clip(seen["recall"], batch_size),
         }, state
 
-    def _densities(self, x: Array, skip: Array, coarse: Array) -> Float[Array, "n h w g"]:
+    def _densities(self, x: Array, skip: Array, coarse: Array, guess: Array | None) -> Float[Array, "n h w g"]:
         """A softmax over the frame or the sphere, at stride 4, with a learned position prior."""
         wrap = self.mode.wrap
         prior = self.param("prior", nn.initializers.zeros, (*x.shape[1:3], 1))
@@ -111,6 +115,8 @@ class GazeNetwork(nn.Module):
         fine = LightDecoder(1 + self.groups, self.mode, name="decoder")(x, skip)
         # The groups share most of their map, so that a small group can borrow from a large one.
         logits = 2 * fine[..., :1] + fine[..., 1:] / 2 + upsample(coarse / 2 + prior, wrap)
+        if guess is not None:
+            logits = guess + self.config.correction * logits
         logits = upsample(logits, wrap)
         area = cell_areas(logits.shape[1], logits.shape[2], wrap)[..., None]
         return nn.softmax(logits + jnp.log(area), axis=(1, 2)) / area
