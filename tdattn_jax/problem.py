@@ -184,6 +184,8 @@ class Output:
     """Those frames, or else a few, with their labels on; none if the clip has no such labels."""
     draw_summary: Callable[[Path], None] = lambda folder: None
     """Adds pictures of the tables that a prediction has written in a folder."""
+    caveat: Callable[[Any, Thresholds], str] = lambda problem, thresholds: ""
+    """What in the results a user should not trust, going by the validation."""
 
 
 def fit_clip_length(config: Config, longest: int) -> Config:

@@ -92,7 +92,8 @@ def predict(
         clips = clips if text is None else [dataclasses.replace(clip, text=text) for clip in clips]
         model = Model.of(opened.with_settings(changes))
         jobs += [(model, clip) for clip in with_sources(clips, faults, **sources)]
-    if notice := opened.notice([clip for _, clip in jobs]):
+    caveat = model.output.caveat(model.problem, model.thresholds)
+    for notice in filter(None, (opened.notice([clip for _, clip in jobs]), caveat)):
         logger.info(f"note: {notice}")
 
     leave, wanted = threading.Event(), OutputOptions(maps, overlay, replace)

@@ -13,7 +13,7 @@ _FLOOR = 0.05
 
 
 class CueMixture(nn.Module):
-    """One positive weight for each map of the `mixed` sets. A few dozen questions can set so few."""
+    """One positive weight for each map of the `mixed` sets. A small study can set so few."""
 
     sets: tuple[str, ...]
 

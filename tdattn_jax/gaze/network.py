@@ -107,7 +107,9 @@ class GazeNetwork(nn.Module):
             "recall": by_clip(seen["recall"], batch_size),
         }, state
 
-    def _densities(self, x: Array, skip: Array, coarse: Array, guess: Array | None) -> Float[Array, "n h w g"]:
+    def _densities(
+        self, x: Array, skip: Array, coarse: Array, guess: Array | None
+    ) -> Float[Array, "n h w g"]:
         """A softmax over the frame or the sphere, at stride 4, with a learned position prior."""
         wrap = self.mode.wrap
         prior = self.param("prior", nn.initializers.zeros, (*x.shape[1:3], 1))

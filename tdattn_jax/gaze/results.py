@@ -21,6 +21,9 @@ class GazeResult:
     """`correct`, `incorrect` and `all`: densities that sum to 1, over the whole frame."""
     recall: Float[np.ndarray, "groups frames_back"] = field(repr=False)
     """How much each working memory drew on each of the frames before, the latest first."""
+    groups_differ: bool = False
+    """Whether the run's validation clips bore out its difference between `correct` and
+    `incorrect`. If not, that difference is noise, and `all` is the map to use."""
 
     @property
     def pictures(self) -> dict[str, np.ndarray]:
@@ -35,4 +38,5 @@ class GazeResult:
 
     def to_dict(self) -> dict[str, Any]:
         """All but the maps and the recall, as values that JSON can hold."""
-        return {"frame": self.frame, "time_s": self.time_s, "peaks": dict(self.peaks)}
+        moment = {"frame": self.frame, "time_s": self.time_s}
+        return moment | {"peaks": dict(self.peaks), "groups_differ": self.groups_differ}

@@ -16,7 +16,7 @@ from tdattn_jax.core.types import Arrays
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.gaze_tables import ALL, CORRECT, INCORRECT
-from tdattn_jax.gaze import measures
+from tdattn_jax.gaze import groups, measures
 from tdattn_jax.gaze.blur import Shape, histogram
 from tdattn_jax.gaze.mean_map import SAMPLE_CLIPS
 from tdattn_jax.gaze.observed import Target, Targets, observed
@@ -122,7 +122,7 @@ class GazeScorer:
         return scores
 
     def calibrate(self, measures: pd.DataFrame) -> Thresholds:
-        return {}
+        return groups.evidence(measures, self._clips)
 
     def scores(self, measures: pd.DataFrame, thresholds: Thresholds) -> pd.DataFrame:
         """A task difference needs all the clips of a stimulus, so it waits until here."""

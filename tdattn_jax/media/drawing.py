@@ -38,15 +38,14 @@ class Canvas:
         self._stroke = max(1, round(max(height, width) / 640))
         self._font_size = max(12, round(max(height, width) / 46))
 
-    def heat(self, values: Float[np.ndarray, "H W"], colour: Colour | None = None) -> None:
-        """Values from 0 (clear) to 1, in the heat palette or in one colour."""
+    def heat(self, values: Float[np.ndarray, "H W"]) -> None:
+        """Values from 0 (clear) to 1."""
         height, width, _ = self.pixels.shape
         levels = cv2.resize((values.clip(0, 1) * 255).astype(np.uint8), (width, height))
         x, y, w, h = cv2.boundingRect(cv2.compare(levels, 3, cv2.CMP_GT))
         if w and h:
             levels, area = levels[y : y + h, x : x + w], self.pixels[y : y + h, x : x + w]
-            palette = _HEAT if colour is None else np.full_like(_HEAT, colour)
-            paint = cv2.applyColorMap(levels, np.ascontiguousarray(palette))
+            paint = cv2.applyColorMap(levels, np.ascontiguousarray(_HEAT))
             opacity = levels * np.float32(0.6 / 255)
             area[:] = cv2.blendLinear(paint, area, opacity, 1 - opacity)
 
@@ -85,17 +84,30 @@ class Canvas:
     def _tag(self, text: str, x: int, y: int, colour: Colour, ground: Colour) -> None:
         """One line of text on a plate, moved and shortened to fit the canvas."""
         rows, columns, _ = self.pixels.shape
-        size, text = self._font_size, " ".join(text.split())[:200]
-
-        def width() -> int:
-            return sum(run_width for _, _, run_width in _laid_out(text, size)) + size // 2
-
-        while width() > columns and len(text) > 2:
-            text = text[: min(len(text) - 2, len(text) * columns // width())] + "…"
-        height = self._line_height
-        x, y = max(0, min(x, columns - width())), max(0, min(y, rows - height))
-        cv2.rectangle(self.pixels, (x, y), (x + width(), y + height), ground, -1)
+        size, height = self._font_size, self._line_height
+        text, width = _shortened(text, columns, size)
+        x, y = max(0, min(x, columns - width)), max(0, min(y, rows - height))
+        cv2.rectangle(self.pixels, (x, y), (x + width, y + height), ground, -1)
         write(self.pixels, text, x + size // 4, y + size + 1, colour, size)
+
+
+def caption_strip(text: str, width: int, size: int) -> UInt8[np.ndarray, "h width 3"]:
+    """One line of text, to stand above or below a picture."""
+    strip = np.full((round(1.6 * size), width, 3), INK, np.uint8)
+    write(strip, _shortened(text, width, size)[0], size // 2, round(1.2 * size), WHITE, size)
+    return strip
+
+
+def _shortened(text: str, columns: int, size: int) -> tuple[str, int]:
+    """As much of the text as fits on one line, and its width with a margin."""
+    text = " ".join(text.split())[:200]
+
+    def width() -> int:
+        return sum(run_width for _, _, run_width in _laid_out(text, size)) + size // 2
+
+    while width() > columns and len(text) > 2:
+        text = text[: min(len(text) - 2, len(text) * columns // width())] + "…"
+    return text, width()
 
 
 def write(pixels: np.ndarray, text: str, x: int, baseline: int, colour: Colour, size: int) -> None:

@@ -50,7 +50,9 @@ class Search:
         bands = [self.chart.bands(self.headings[direction], direction) for direction in (X, Y)]
         for axis, place in self.stated:
             if axis.is_time or not self.question.bounds:
-                bands[axis.direction] = np.maximum(bands[axis.direction], self.line(axis.direction, place))
+                bands[axis.direction] = np.maximum(
+                    bands[axis.direction], self.line(axis.direction, place)
+                )
         return bands[X], bands[Y]
 
     def line(self, direction: int, place: float) -> Grid:
@@ -59,12 +61,14 @@ class Search:
 
     @functools.cached_property
     def value_axis(self) -> Axis | None:
-        """Of several, the one that has the question's bound, or whose title it shares words with."""
+        """Of several, the one that spans the question's bound, or whose title is in it."""
         labels = self.chart.labels
 
         def merit(axis: Axis) -> float:
             ticks = labels.boxes[axis.ticks]
-            gaps = np.maximum(ticks[:, :2].min(0) - labels.boxes[:, 2:], labels.boxes[:, :2] - ticks[:, 2:].max(0))
+            gaps = np.maximum(
+                ticks[:, :2].min(0) - labels.boxes[:, 2:], labels.boxes[:, :2] - ticks[:, 2:].max(0)
+            )
             near = gaps.max(1) < 2 * labels.heights[axis.ticks].mean()
             has_bound = any(axis.place(bound) is not None for bound in self.question.bounds or ())
             return has_bound + self.matches.shared[near].max() + 0.2 * (axis.direction == Y)
@@ -75,7 +79,11 @@ class Search:
     def keys(self) -> PerLabel:
         """The entries of the legend that the question names, or whose values it asks for."""
         chart, question = self.chart, self.question
-        keys = self.matches.shared * chart.is_key * np.maximum(self.matches.meant, self.matches.named) ** 0.25
+        keys = (
+            self.matches.shared
+            * chart.is_key
+            * np.maximum(self.matches.meant, self.matches.named) ** 0.25
+        )
         keys = (keys / max(_CLEAR, keys.max(initial=0))) ** 3
         ranges = {
             index: np.mean(found) + 1e-3 * ((">" in text) - ("<" in text))
@@ -109,7 +117,9 @@ class Search:
             marks = np.maximum(series, 0.15 * marks)
         rising = 1 if axis.direction == X else -1
         zero = axis.place(0) if axis.values[0] < 0 else None
-        outwards = [(marks - np.roll(marks, -way * rising, 1 - axis.direction)).clip(0) for way in (1, -1)]
+        outwards = [
+            (marks - np.roll(marks, -way * rising, 1 - axis.direction)).clip(0) for way in (1, -1)
+        ]
         if zero is None:
             return outwards[0]
         return np.where(rising * (chart.places(axis.direction) - zero) > 0, *outwards)
@@ -164,7 +174,9 @@ class Search:
                 plot *= (along > axis.places.min() - slack) & (along < axis.places.max() + slack)
             offset = chart.places(1 - axis.direction) - axis.level
             margin = chart.labels.heights[axis.ticks].mean()
-            plot *= max((offset > margin, offset < -margin), key=lambda side: (chart.marks * side).sum())
+            plot *= max(
+                (offset > margin, offset < -margin), key=lambda side: (chart.marks * side).sum()
+            )
         return plot
 
 

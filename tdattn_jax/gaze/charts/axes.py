@@ -59,9 +59,11 @@ def find_axes(labels: Labels, numbers: Bool[np.ndarray, "labels"]) -> list[Axis]
 def _axis_among(labels: Labels, group: np.ndarray, direction: int) -> Iterator[Axis]:
     rising = labels.centres[:, direction] * (1 if direction == X else -1)
     group = group[np.argsort(rising[group])]
-    values = _with_signs(_with_centuries(labels.values[group]))
-    scales = [values, np.log(values)] if values.min() > 0 else [values]
-    even = max((_on_one_line(rising[group], scale) for scale in scales), key=np.sum)
+    printed = labels.values[group]
+    readings = [(values, values) for values in (_with_signs(printed), _with_centuries(printed))]
+    readings += [(printed, np.log(printed))] if printed.min() > 0 else []
+    fits = [(values, _on_one_line(rising[group], scale)) for values, scale in readings]
+    values, even = max(fits, key=lambda fit: fit[1].sum())
     values, first = np.unique(values[even], return_index=True)
     ticks = group[even][first]
     if len(ticks) >= max(_LEAST_TICKS, _LEAST_SHARE * len(group)):

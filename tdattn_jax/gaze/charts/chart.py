@@ -149,7 +149,9 @@ class Chart:
             centres, own = labels.centres[:, direction], labels.sizes[:, direction]
             apart = np.where(aligned & labels.alike, abs(centres[:, None] - centres), np.inf)
             pitch = apart.min(1, initial=np.inf)
-            return self._covered(direction, np.where(np.isinf(pitch), own, (0.8 * pitch).clip(own, 3 * own)))
+            return self._covered(
+                direction, np.where(np.isinf(pitch), own, (0.8 * pitch).clip(own, 3 * own))
+            )
 
         return lane(X, labels.same_row), lane(Y, labels.same_column)
 

@@ -53,7 +53,7 @@ class Ink:
         return cls(colours, marks, _legends_only(keys, labels))
 
     def coloured_like(self, label: int, loosely: bool) -> Bool[np.ndarray, "h w"]:
-        """Like this label's key. `loosely` suits thin lines, whose colour mixes with the paper's."""
+        """Like this label's key. `loosely` suits thin lines, which blend with the paper."""
         if not loosely:  # Opening removes the fringes of other things, which have many colours.
             return _opened(_distance(self.colours, self.keys[label]) < _SAME_COLOUR, 2, 2)
         distances = _distance(self.colours[self.marks][:, None], np.array(list(self.keys.values())))
@@ -81,7 +81,9 @@ def _opened(mask: Bool[np.ndarray, "h w"], height: int, width: int) -> Bool[np.n
 
 def _rules(marks: Bool[np.ndarray, "h w"]) -> Bool[np.ndarray, "h w"]:
     down, across = (int(_RULE_LENGTH * side) | 1 for side in marks.shape)
-    return (_opened(marks, 1, across) & ~_opened(marks, _RULE_WIDTH + 1, 1)) | (_opened(marks, down, 1) & ~_opened(marks, 1, _RULE_WIDTH + 1))
+    return (_opened(marks, 1, across) & ~_opened(marks, _RULE_WIDTH + 1, 1)) | (
+        _opened(marks, down, 1) & ~_opened(marks, 1, _RULE_WIDTH + 1)
+    )
 
 
 def _without_decoration(marks: np.ndarray, text: np.ndarray) -> Bool[np.ndarray, "h w"]:
@@ -114,8 +116,19 @@ def _key_beside(
         level = abs(top + centres[part, 1] - (y1 + y2) / 2) < height / 3
         near = x1 - (left + x + across) < height
         solid = across > 0.4 * height and across > 0.7 * down and area > 0.6 * across * down
-        solid = solid and down < 1.3 * height and _distance(around[parts == part].mean(0), paper) > _SAME_COLOUR
-        if whole and level and near and solid and text[window][parts == part].mean() < 0.5 and not text[window][y + down // 2, x]:
+        solid = (
+            solid
+            and down < 1.3 * height
+            and _distance(around[parts == part].mean(0), paper) > _SAME_COLOUR
+        )
+        if (
+            whole
+            and level
+            and near
+            and solid
+            and text[window][parts == part].mean() < 0.5
+            and not text[window][y + down // 2, x]
+        ):
             place = np.s_[top + y : top + y + down, left + x : left + x + across]
             return _commonest(around[parts == part]), place
     return None
@@ -127,6 +140,8 @@ def _legends_only(keys: dict[int, np.ndarray], labels: Labels) -> dict[int, np.n
     colours = np.reshape(list(keys.values()), (-1, 3))
     same = _distance(colours[:, None], colours) < _SAME_COLOUR / 2
     near = (labels.gaps < 2 * labels.heights) & labels.same_column
-    aligned = (near | ((labels.gaps < 8 * labels.heights) & labels.same_row))[np.ix_(indices, indices)]
+    aligned = (near | ((labels.gaps < 8 * labels.heights) & labels.same_row))[
+        np.ix_(indices, indices)
+    ]
     kept = (aligned & ~same).any(1) & (same.sum(1) <= 2)
     return {index: keys[index] for index, keep in zip(indices, kept, strict=True) if keep}

@@ -33,7 +33,11 @@ class Labels:
         for line in lines_of(legible):
             numbers = all(number(word.text) is not None for word in line)
             found += line if numbers else [joined(line)]
-        found = [each for each in found if len(each.text) > 1 or each.text.isalnum() and each.text.isascii()]
+        found = [
+            each
+            for each in found
+            if len(each.text) > 1 or (each.text.isalnum() and each.text.isascii())
+        ]
         return cls([each.text for each in found], np.reshape([each.box for each in found], (-1, 4)))
 
     def __len__(self) -> int:
@@ -98,7 +102,12 @@ class Labels:
         """Different names in print of about one size."""
         ratio = _apart(np.log(self.heights))
         years = self.is_year[:, None] == self.is_year
-        return (ratio < 0.4) & years & np.outer(self.is_name, self.is_name) & ~np.eye(len(self), dtype=bool)
+        return (
+            (ratio < 0.4)
+            & years
+            & np.outer(self.is_name, self.is_name)
+            & ~np.eye(len(self), dtype=bool)
+        )
 
     @property
     def _smaller_height(self) -> Float[np.ndarray, "labels labels"]:

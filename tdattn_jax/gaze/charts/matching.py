@@ -11,7 +11,7 @@ from tdattn_jax.gaze.charts.labels import Labels, PerLabel
 from tdattn_jax.gaze.charts.question import Question
 
 Vectors = Callable[[Sequence[str]], Float[np.ndarray, "words d"]]
-_UNRELATED, _SYNONYM = 0.42, 0.62
+_UNRELATED, _SYNONYM = 0.42, 0.54
 """Cosines of two words' vectors."""
 _MISSPELT = 0.8
 _NAME_WEIGHT = 2
@@ -45,7 +45,9 @@ class Matches:
         rarity = np.where(is_name, _NAME_WEIGHT, 1) / np.sqrt(holds.sum(0).clip(1))
         around = holds
         for _ in range(2):  # A heading may run over several lines.
-            around = np.maximum(around, 0.7 * np.minimum(1, labels.stacked @ around) * holds.max(1)[:, None])
+            around = np.maximum(
+                around, 0.7 * np.minimum(1, labels.stacked @ around) * holds.max(1)[:, None]
+            )
         amount = around @ rarity
         fit = holds * (amount * np.sqrt(said))[:, None]
         best = holds * (fit / fit.max(0).clip(1e-9)) ** 3
@@ -78,5 +80,7 @@ def _spelt_alike(term: str, word: str) -> float:
     if long == f"{short}s" or (len(short) >= 5 and short in long and len(long) <= len(short) + 3):
         return 0.9
     matcher = difflib.SequenceMatcher(None, short, long)
-    similar = len(short) >= 5 and matcher.quick_ratio() >= _MISSPELT and matcher.ratio() >= _MISSPELT
+    similar = (
+        len(short) >= 5 and matcher.quick_ratio() >= _MISSPELT and matcher.ratio() >= _MISSPELT
+    )
     return 0.8 * similar

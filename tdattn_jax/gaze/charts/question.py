@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 _NUMBER = r"\d+(?:[.,]\d+)*"
 _TOKEN = re.compile(rf"{_NUMBER}(?![^\W_])|[^\W_]+")
-_FUNCTION_WORDS = frozenset(
-    """a about after all amount an and any are as at be been by can did do does find for from had
-    has have how if in into is it its locate look many me much name not number of on or out per s
-    show tell than that the their there these they this those to was were what when where which who
-    whose why will with would you your""".split()
+_FUNCTION_WORDS = re.compile(
+    "a|about|after|all|amount|an|and|any|are|as|at|be|been|by|can|did|do|does|find|for|from|had|"
+    "has|have|how|if|in|into|is|it|its|locate|look|many|me|much|not|number|of|on|or|out|per|s|"
+    "show|tell|than|that|the|their|there|these|they|this|those|to|was|were|what|when|where|which|"
+    "who|whose|why|will|with|would|you|your",
+    re.IGNORECASE,
 )
 _MOST = (
     "most|max|maximum|maximal|peak|peaks|peaked|top|best|highest|largest|biggest|greatest|longest|"
@@ -50,7 +51,7 @@ class Question:
         plain = text.casefold()
         cues = re.compile(f"{_MOST}|{_LEAST}|{_ABOVE}|{_BELOW}")
         bounds = _bounds(plain)
-        written = [word for word in _TOKEN.findall(text) if word.casefold() not in _FUNCTION_WORDS]
+        written = [word for word in _TOKEN.findall(text) if not _FUNCTION_WORDS.fullmatch(word)]
         numbers = [value for word in written if (value := number(word)) is not None]
         years = [value for value in numbers if is_year(value) and value not in (bounds or ())]
 
@@ -72,12 +73,14 @@ def tokens(text: str) -> list[str]:
     """Words of content and numbers, in lower case and without accents."""
     letters = unicodedata.normalize("NFKD", text).casefold()
     plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return [token for token in _TOKEN.findall(plain) if token not in _FUNCTION_WORDS]
+    return [token for token in _TOKEN.findall(plain) if not _FUNCTION_WORDS.fullmatch(token)]
 
 
 def number(text: str) -> float | None:
     """The value of a text such as `12.5%`, `$1,200`, `−3` or `'95`, which holds nothing else."""
-    found = re.fullmatch(rf"[^\w\-−–]{{0,2}}([\-−–]?)[$€£]?({_NUMBER})\s?(?:bn|[kmKMB]|\W{{0,2}})", text)
+    found = re.fullmatch(
+        rf"[^\w\-−–]{{0,2}}([\-−–]?)[$€£]?({_NUMBER})\s?(?:bn|[kmKMB]|\W{{0,2}})", text
+    )
     if not found:
         return None
     digits = found[2]
