@@ -72,7 +72,9 @@ def _two_sided(below: Colour, above: Colour) -> UInt8[np.ndarray, "256 3"]:
     return np.where(_SHARES[:, None] < 0.5, below, above).astype(np.uint8)
 
 
-_PLASMA = cv2.applyColorMap(np.uint8(255 * _SHARES)[:, None], cv2.COLORMAP_PLASMA)[:, 0, ::-1]
+_PLASMA = cv2.applyColorMap(np.arange(256, dtype=np.uint8)[:, None], cv2.COLORMAP_PLASMA)[
+    :, 0, ::-1
+]
 DENSITY = Scale(
     share=lambda values: np.log(_times_mean(values).clip(1e-3)) / np.log(_DENSEST),
     colours=np.ascontiguousarray(_PLASMA),

@@ -21,7 +21,7 @@ Corners = Float[np.ndarray, "4 2"]
 
 _LEAST_LONG_SIDE, _MOST_SHORT_SIDE, _MOST_PIXELS = 960, 1088, 4e6
 """Of what the detector sees. A long page keeps its width, so that its print stays legible."""
-_MEAN, _DEVIATION = np.float32([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]]) * 255
+_MEAN, _DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32) * 255
 _TEXT_PIXEL, _TEXT_LINE, _SURE_READING = 0.3, 0.5, 0.6
 """The least probability of a pixel, of a line's pixels on average, and of its characters."""
 _UNSHRINK = 1.5

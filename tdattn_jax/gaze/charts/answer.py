@@ -100,7 +100,7 @@ class Search:
     def series(self) -> Grid:
         """Whatever has the colours of `keys`."""
         chart, series = self.chart, np.zeros(self.chart.shape)
-        for index in np.flatnonzero(self.keys > 0.1):
+        for index in np.flatnonzero(self.keys > 0.1).tolist():
             coloured = chart.on_grid(chart.ink.coloured_like(index, loosely=bool(self.value_axis)))
             if coloured.mean() < 0.3:  # Or it is the paper's colour.
                 series = np.maximum(series, self.keys[index] * coloured)

@@ -124,7 +124,7 @@ def _lanes_of_marks(search: Search) -> Cue:
 def _heads_of(search: Search, answer: Cue) -> Cue:
     """The names of the answer's columns and rows."""
     chart = search.chart
-    weights = sum(chart.heads[way] * chart.in_lanes(answer.places, way) for way in (X, Y))
+    weights = (chart.heads * [chart.in_lanes(answer.places, way) for way in (X, Y)]).sum(0)
     return _text(search, _relative(weights) * answer.strength)
 
 
@@ -141,7 +141,7 @@ def _areas(search: Search) -> Cue:
 
 def _around_answer(search: Search) -> Cue:
     parts = _area(search.marks), _text(search, search.numbers), _text(search, search.matches.named)
-    total = sum(part.places * part.strength / max(part.places.sum(), 1e-9) for part in parts)
+    total = np.sum([p.places * p.strength / max(p.places.sum(), 1e-9) for p in parts], axis=0)
     return Cue(search.chart.blurred(total, 0.08), max(part.strength for part in parts))
 
 
