@@ -150,7 +150,7 @@ class Chart:
             apart = np.where(aligned & labels.alike, abs(centres[:, None] - centres), np.inf)
             pitch = apart.min(1, initial=np.inf)
             return self._covered(
-                direction, np.where(np.isinf(pitch), own, (0.8 * pitch).clip(own, 3 * own))
+                direction, np.where(np.isinf(pitch), own, (0.9 * pitch).clip(own, 5 * own))
             )
 
         return lane(X, labels.same_row), lane(Y, labels.same_column)
