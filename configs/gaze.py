@@ -47,9 +47,13 @@ class GazeAugment(AugmentConfig):
 
 
 class GazeModel(ModelConfig):
-    cues: tuple[Literal["things", "grounding", "motion"], ...] = ()
+    cues: tuple[Literal["things", "grounding", "motion", "charts"], ...] = ()
     """The sets of cue maps that the network reads beside the frame. `things`: faces, people, text
-    and all else that the detector sees. `grounding`: what the task names. `motion`: the flow."""
+    and all else that the detector sees. `grounding`: what the task names. `motion`: the flow.
+    `charts`: how the question bears on the words, axes and legend in the picture."""
+    correction: Share = 1
+    """With the cues `charts`, the map is a weighted sum of them, and this scales the rest of the
+    network's correction to it. A small value suits a small study."""
     encoder: Literal["light", "attentive"] = "light"
     """The light trunk with FiLM blocks, or the backbone with the paper's attention branch."""
     decoder: Literal["light", "linear"] = "light"

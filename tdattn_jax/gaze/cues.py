@@ -12,6 +12,7 @@ from jaxtyping import Float
 
 from tdattn_jax.configs.gaze import GazeConfig
 from tdattn_jax.gaze import grounding_cues, motion_cues, thing_cues
+from tdattn_jax.gaze.charts import maps as chart_cues
 from tdattn_jax.scene.scene import Needs, Scene
 
 CUE_STRIDE = 8
@@ -29,6 +30,8 @@ class CueSet:
 
     Values are of about the size of 1, and are 0 where there is nothing to say.
     """
+    mixed: bool = False
+    """Whether each map is a guess at the gaze by itself, so that a weighted sum of them is too."""
 
 
 def _with_regions(needs: Needs, config: GazeConfig) -> Needs:
@@ -38,6 +41,12 @@ def _with_regions(needs: Needs, config: GazeConfig) -> Needs:
 CUE_SETS = {
     "things": CueSet(thing_cues.NAMES, _with_regions, thing_cues.maps),
     "grounding": CueSet(grounding_cues.NAMES, _with_regions, grounding_cues.maps),
+    "charts": CueSet(
+        chart_cues.NAMES,
+        lambda needs, config: replace(needs, text_reader=config.perception.text_reader),
+        chart_cues.maps,
+        mixed=True,
+    ),
     "motion": CueSet(
         motion_cues.NAMES, lambda needs, _: replace(needs, flow=True), motion_cues.maps
     ),

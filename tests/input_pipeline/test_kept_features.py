@@ -15,7 +15,7 @@ from tdattn_jax.media.pictures import write_picture
 from tdattn_jax.system.errors import UserError
 from tdattn_jax.workflows.prepare import fit_problem, prepare
 
-GAZE = "clip,participant,x,y\na,p,20,20\n"
+GAZE = "clip,participant,x,y\na,p,5,5\n"
 CLIPS = "clip,media,text,split\na,a.png,,train\n"
 
 
