@@ -4,8 +4,8 @@
     tdattn export runs/objects model.onnx --text "make tea"
     python examples/run_onnx.py model.onnx video.mp4 "make tea"
 
-Pose, flow and detection are not in the file. This script leaves the pose and the flow at zero,
-which a default model tolerates at a cost in accuracy, and prints the peak of the first map.
+Pose, flow and detection are not in the file. This script leaves the pose, the flow and a gaze
+model's cue maps at zero, which costs accuracy, and prints the peak of the first map.
 """
 
 import itertools
@@ -24,6 +24,7 @@ about = {
     key: json.loads(value) for key, value in session.get_modelmeta().custom_metadata_map.items()
 }
 types = {"tensor(uint8)": np.uint8, "tensor(int8)": np.int8, "tensor(float)": np.float32}
+types["tensor(float16)"] = np.float16
 zeros = {item.name: np.zeros(item.shape, types[item.type]) for item in session.get_inputs()}
 empty_state = {name: value for name, value in zeros.items() if name.startswith("state_")}
 feed = zeros | {"text": np.array(about["texts"][sys.argv[3]], np.float32)}

@@ -15,6 +15,10 @@ NOTICES = {
         "'saliency' models free viewing of photos and ignores the question. "
         "It was trained on OSIE (Xu et al., 2014)."
     ),
+    "gaze-base": (
+        "'gaze-base' was trained on SJTU-TIS, OSIE, EyeCrowd and the videos of Jiang, Xu and Deng. "
+        "Its weights are for research only."
+    ),
     "objects-base": (
         "'objects-base' was trained on V-COCO, GazeFollow, OSIE and Stanford 40. Its weights are "
         "for research only."
