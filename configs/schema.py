@@ -15,6 +15,7 @@ from pydantic import (
 AUTO: Final = "auto"
 """The value of a key that training decides. The run's `config.toml` records what it became."""
 Auto = Literal["auto"]
+Precision = Literal["auto", "float32", "bfloat16"]
 Share = Annotated[float, Field(ge=0, le=1)]
 Side = Annotated[int, Field(ge=32, le=2048, multiple_of=32)]
 
@@ -91,8 +92,8 @@ class TrainConfig(Section):
     """L2 penalty on the trained weights."""
     clip_norm: NonNegativeFloat = 1
     """Largest gradient norm; 0 for no limit."""
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    """Of the layers' arithmetic. `auto`: float32 on a CPU, else bfloat16."""
+    precision: Precision = "auto"
+    """Of the training steps. `auto`: bfloat16 on an accelerator that has it, else float32."""
     remat: bool = False
     """Recompute the backbone's blocks for the gradient: less memory, more time."""
     log_every: PositiveInt = 10
@@ -103,12 +104,19 @@ class TrainConfig(Section):
     """Steps between checkpoints. Every validation saves one too."""
 
 
+class PredictConfig(Section):
+    precision: Precision = "auto"
+    """Of prediction, evaluation and the text encoder. `auto` stays in the run's config, and means
+    bfloat16 on each device that has instructions for it."""
+
+
 class Config(Section):
     problem: str
     data: DataConfig = DataConfig()
     augment: AugmentConfig = AugmentConfig()
     model: ModelConfig = ModelConfig()
     train: TrainConfig = TrainConfig()
+    predict: PredictConfig = PredictConfig()
 
     @property
     def clear_state_every(self) -> int:

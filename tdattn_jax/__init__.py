@@ -36,9 +36,9 @@ def load(
 ) -> Model[Any]:
     """Restores a run's best checkpoint, or a built-in run. Imports no TensorFlow.
 
-    `settings` changes `perception.*` keys, as in `{"perception.people": 1}`. `text_encoder=`,
-    `detector=`, `pose_model=`, `text_reader=` and `backbone_weights=` name local copies of the
-    pretrained models, for a machine with no network.
+    `settings` changes `perception.*` and `predict.*` keys, as in `{"perception.people": 1}`.
+    `text_encoder=`, `detector=`, `pose_model=`, `text_reader=` and `backbone_weights=` name local
+    copies of the pretrained models, for a machine with no network.
     `min_score=` replaces `data.min_score`.
     """
     from tdattn_jax.inference.model import Model

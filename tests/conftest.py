@@ -16,6 +16,7 @@ from tdattn_jax.system.logs import log_to_console
 
 os.environ["JAX_NUM_CPU_DEVICES"] = "2"
 os.environ["JAX_PLATFORMS"] = "cpu"
+os.environ["TDATTN_PRECISION"] = "float32"  # On any processor. The tests of bfloat16 ask for it.
 CACHE = Path(__file__).parents[1] / ".pytest_cache"  # Workers and later runs share it.
 os.environ["TDATTN_TRACE_CACHE"] = str(CACHE / "traced")
 os.environ["JAX_COMPILATION_CACHE_DIR"] = str(CACHE / "compiled")

@@ -4,9 +4,11 @@ from typing import Literal
 
 import flax.linen as nn
 import jax.numpy as jnp
-from einops import rearrange
+from jax.typing import DTypeLike
 from jaxtyping import Array, Bool, Float, Int
 from pydantic import BaseModel
+
+from tdattn_jax.layers.precision import attend, dense
 
 
 class BertConfig(BaseModel, frozen=True):
@@ -26,6 +28,7 @@ class BertConfig(BaseModel, frozen=True):
 
 class BertLayer(nn.Module):
     config: BertConfig
+    operands: DTypeLike = jnp.float32
 
     @nn.compact
     def __call__(
@@ -33,24 +36,24 @@ class BertLayer(nn.Module):
     ) -> Float[Array, "n tokens d"]:
         config = self.config
 
-        def heads(name: str) -> Array:
-            y = nn.Dense(config.hidden_size, name=f"attention.self.{name}")(x)
-            return rearrange(y, "n t (h d) -> n t h d", h=config.num_attention_heads)
+        def project(y: Array, name: str, width: int = config.hidden_size) -> Array:
+            return dense(width, self.operands, name)(y)
 
         def add_and_norm(x: Array, y: Array, name: str) -> Array:
-            y = nn.Dense(config.hidden_size, name=f"{name}.dense")(y)
-            return _layer_norm(config, f"{name}.LayerNorm")(x + y)
+            return _layer_norm(config, f"{name}.LayerNorm")(x + project(y, f"{name}.dense"))
 
-        attended = nn.dot_product_attention(
-            heads("query"), heads("key"), heads("value"), mask=mask[:, None, None]
+        query, key, value = (
+            project(x, f"attention.self.{name}") for name in ("query", "key", "value")
         )
-        x = add_and_norm(x, attended.reshape(x.shape), "attention.output")
-        wide = nn.Dense(config.intermediate_size, name="intermediate.dense")(x)
+        y = attend(query, key, value, config.num_attention_heads, self.operands, mask[:, None])
+        x = add_and_norm(x, y, "attention.output")
+        wide = project(x, "intermediate.dense", config.intermediate_size)
         return add_and_norm(x, nn.gelu(wide, approximate=False), "output")
 
 
 class Bert(nn.Module):
     config: BertConfig
+    operands: DTypeLike = jnp.float32
 
     @nn.compact
     def __call__(
@@ -68,7 +71,7 @@ class Bert(nn.Module):
         )
         x = _layer_norm(config, "embeddings.LayerNorm")(x)
         for index in range(config.num_hidden_layers):
-            x = BertLayer(config, name=f"encoder.layer.{index}")(x, mask)
+            x = BertLayer(config, self.operands, name=f"encoder.layer.{index}")(x, mask)
         return x
 
 

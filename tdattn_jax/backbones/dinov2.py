@@ -3,12 +3,12 @@
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-from einops import rearrange
 from jaxtyping import Array, Float
 
 from tdattn_jax.layers.convolution import upsample
 from tdattn_jax.layers.mode import Mode
 from tdattn_jax.layers.positions import resize_positions
+from tdattn_jax.layers.precision import attend, dense
 
 _WIDTH, _HEADS, _LAYERS, _PATCH, _TRAINED_GRID = 384, 6, 12, 14, 37
 
@@ -18,21 +18,20 @@ class Block(nn.Module):
 
     @nn.compact
     def __call__(self, x: Float[Array, "n tokens d"]) -> Float[Array, "n tokens d"]:
-        def dense(y: Array, name: str, width: int = _WIDTH) -> Array:
-            return nn.Dense(width, dtype=self.mode.dtype, name=name)(y)
+        def project(y: Array, name: str, width: int = _WIDTH) -> Array:
+            return dense(width, self.mode.operands, name, self.mode.dtype)(y)
 
         def gain(name: str) -> Array:
             return self.param(f"{name}.lambda1", nn.initializers.ones, (_WIDTH,))
 
         y = nn.LayerNorm(name="norm1")(x)
         query, key, value = (
-            rearrange(dense(y, f"attention.attention.{name}"), "n t (h d) -> n t h d", h=_HEADS)
-            for name in ("query", "key", "value")
+            project(y, f"attention.attention.{name}") for name in ("query", "key", "value")
         )
-        y = nn.dot_product_attention(query, key, value).reshape(x.shape)
-        x += gain("layer_scale1") * dense(y, "attention.output.dense")
-        y = dense(nn.LayerNorm(name="norm2")(x), "mlp.fc1", 4 * _WIDTH)
-        return x + gain("layer_scale2") * dense(nn.gelu(y, approximate=False), "mlp.fc2")
+        y = attend(query, key, value, _HEADS, self.mode.operands)
+        x += gain("layer_scale1") * project(y, "attention.output.dense")
+        y = project(nn.LayerNorm(name="norm2")(x), "mlp.fc1", 4 * _WIDTH)
+        return x + gain("layer_scale2") * project(nn.gelu(y, approximate=False), "mlp.fc2")
 
 
 class DinoV2(nn.Module):

@@ -3,8 +3,7 @@
 Every patch of a picture predicts one box, and an embedding that words can be compared with.
 """
 
-import functools
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import flax.linen as nn
 import jax.numpy as jnp
@@ -16,7 +15,7 @@ from jaxtyping import Array, Float, Int, UInt8
 from pydantic import BaseModel
 
 from tdattn_jax.layers.positions import resize_positions
-from tdattn_jax.layers.precision import mixed_dot
+from tdattn_jax.layers.precision import attend, dense
 
 _MEAN = np.array([0.48145466, 0.4578275, 0.40821073], np.float32) * 255
 _DEVIATION = np.array([0.26862954, 0.26130258, 0.27577711], np.float32) * 255
@@ -71,27 +70,19 @@ class Layer(nn.Module):
 
     @nn.compact
     def __call__(self, x: Float[Array, "n tokens d"]) -> Float[Array, "n tokens d"]:
-        config, dot = self.config, functools.partial(mixed_dot, self.operands)
-        dense = functools.partial(nn.Dense, dot_general=dot, promote_dtype=_as_they_are)
+        config, width = self.config, self.config.hidden_size
+
+        def project(y: Array, name: str, features: int = width) -> Array:
+            return dense(features, self.operands, name)(y)
 
         y = _layer_norm(config, "layer_norm1")(x)
-        query, key, value = (
-            rearrange(
-                dense(config.hidden_size, name=f"self_attn.{part}_proj")(y),
-                "n t (h d) -> (n h) t d",
-                h=config.num_attention_heads,
-            )
-            for part in "qkv"
-        )
-        logits = dot(query * query.shape[-1] ** -0.5, key, (((2,), (2,)), ((0,), (0,))))
-        if self.causal:
-            logits = jnp.where(np.tri(x.shape[1], dtype=bool), logits, -jnp.inf)
-        y = dot(nn.softmax(logits), value, (((2,), (1,)), ((0,), (0,))))
-        y = rearrange(y, "(n h) t d -> n t (h d)", n=len(x))
-        x += dense(config.hidden_size, name="self_attn.out_proj")(y)
+        query, key, value = (project(y, f"self_attn.{part}_proj") for part in "qkv")
+        mask = jnp.tri(x.shape[1], dtype=bool)[None] if self.causal else None
+        y = attend(query, key, value, config.num_attention_heads, self.operands, mask)
+        x += project(y, "self_attn.out_proj")
 
-        y = dense(config.intermediate_size, name="mlp.fc1")(_layer_norm(config, "layer_norm2")(x))
-        return x + dense(config.hidden_size, name="mlp.fc2")(y * nn.sigmoid(1.702 * y))
+        y = project(_layer_norm(config, "layer_norm2")(x), "mlp.fc1", config.intermediate_size)
+        return x + project(y * nn.sigmoid(1.702 * y), "mlp.fc2")
 
 
 class OwlText(nn.Module):
@@ -179,8 +170,3 @@ def _layer_norm(config: TowerConfig, name: str) -> nn.Module:
 
 def _unit(x: Array) -> Array:
     return x / (jnp.linalg.norm(x, axis=-1, keepdims=True) + 1e-6)
-
-
-def _as_they_are(*arrays: Any, **options: Any) -> list[Any]:
-    """Flax would widen a bfloat16 kernel to float32 before every product."""
-    return list(arrays)

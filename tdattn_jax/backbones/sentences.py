@@ -14,6 +14,7 @@ from pydantic import BaseModel
 from tdattn_jax.backbones.bert import Bert, BertConfig
 from tdattn_jax.backbones.hub import from_torch, model_folder, open_tensors, tokenizer_class
 from tdattn_jax.core.types import Tree
+from tdattn_jax.layers.precision import fastest_operands
 from tdattn_jax.layers.traces import jit_with_disk_cache, variable_shapes
 from tdattn_jax.system import limits
 from tdattn_jax.system.errors import UserError
@@ -28,8 +29,8 @@ _MULTILINGUAL = "google-bert/bert-base-multilingual-cased"
 class SentenceEncoder:
     """The mean of BERT's last layer over a text's tokens. Nothing loads before the first text."""
 
-    def __init__(self, name: str, revision: str | None, option: str) -> None:
-        self._source = (name, option, revision)
+    def __init__(self, name: str, revision: str | None, option: str, precision: str = "float32") -> None:
+        self._source, self._precision = (name, option, revision), precision
         self._cure = f"Name a whole BERT model with {option}."
 
     @functools.cached_property
@@ -122,12 +123,15 @@ class SentenceEncoder:
 
     @functools.cached_property
     def _pool(self) -> Any:
-        return jit_with_disk_cache(_mean_of_tokens, self.config)
+        return jit_with_disk_cache(_mean_of_tokens, self.config, fastest_operands(self._precision))
 
 
-def _mean_of_tokens(config: BertConfig, variables: Tree, tokens: Any, mask: Any) -> jax.Array:
-    with jax.default_matmul_precision("highest"):  # The same vector on every kind of device.
-        states: Any = Bert(config).apply(variables, tokens, mask)
+def _mean_of_tokens(
+    config: BertConfig, operands: Any, variables: Tree, tokens: Any, mask: Any
+) -> jax.Array:
+    # Accelerators would round float32 operands too. bfloat16 ones have no more to lose.
+    with jax.default_matmul_precision("highest" if operands == np.float32 else "default"):
+        states: Any = Bert(config, operands).apply(variables, tokens, mask)
     return (states * mask[..., None]).sum(1) / mask.sum(1, keepdims=True).clip(1)
 
 

@@ -2,16 +2,17 @@
 
 import functools
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from flax.errors import ScopeParamNotFoundError, ScopeParamShapeError
 
 from tdattn_jax.backbones.sentences import Sentences
 from tdattn_jax.core.types import Arrays, Tree
 from tdattn_jax.layers.mode import Mode
+from tdattn_jax.layers.precision import fastest_operands
 from tdattn_jax.layers.traces import jit_with_disk_cache
 from tdattn_jax.problem import Problem
 from tdattn_jax.system.errors import UserError
@@ -21,18 +22,18 @@ Placed = tuple[int, Arrays]
 
 
 def mode_for(problem: Problem, training: bool = False, axis: str | None = None) -> Mode:
-    """A run that was trained in bfloat16 still predicts in float32 on a CPU."""
-    cpu = jax.default_backend() == "cpu"
-    train = problem.config.train
-    half = train.precision == "bfloat16" and (training or not cpu)
-    return Mode(
-        training, jnp.bfloat16 if half else jnp.float32, cpu, problem.wraps, axis, train.remat
-    )
+    """A CPU rounds only the operands of its products to bfloat16; an accelerator computes in it."""
+    config, cpu = problem.config, jax.default_backend() == "cpu"
+    kind = fastest_operands(config.train.precision if training else config.predict.precision)
+    mode = Mode(training, cpu=cpu, wrap=problem.wraps, axis=axis, remat=config.train.remat)
+    return replace(mode, operands=kind) if cpu else replace(mode, dtype=kind)
 
 
-def _forward(problem: Problem, variables: Tree, batch: Arrays, state: Tree) -> tuple[Arrays, Tree]:
+def _forward(
+    problem: Problem, mode: Mode, variables: Tree, batch: Arrays, state: Tree
+) -> tuple[Arrays, Tree]:
     try:
-        outputs, state = problem.network(mode_for(problem)).apply(variables, batch, state)
+        outputs, state = problem.network(mode).apply(variables, batch, state)
     except (ScopeParamNotFoundError, ScopeParamShapeError):
         raise UserError(
             "The run's weights do not fit the network that its config.toml describes. Undo any "
@@ -48,8 +49,10 @@ class Runner:
         self, problem: Problem, sentences: Sentences, spread: Callable[..., Any] | None = None
     ) -> None:
         self.problem, self._sentences = problem, sentences
-        self._forward = jit_with_disk_cache(_forward, problem)
-        self._compiled = spread(functools.partial(_forward, problem)) if spread else self._forward
+        settings = problem, mode_for(problem)
+        self._forward = jit_with_disk_cache(_forward, *settings)
+        whole = functools.partial(_forward, *settings)
+        self._compiled = spread(whole) if spread else self._forward
         self._state_shapes: Tree = None
 
     def __call__(

@@ -6,6 +6,7 @@ from einops import einsum, rearrange
 from jaxtyping import Array, Float
 
 from tdattn_jax.layers.mode import Mode
+from tdattn_jax.layers.precision import dense
 
 
 class SpatialAttention(nn.Module):
@@ -19,7 +20,7 @@ class SpatialAttention(nn.Module):
         places = rearrange(x, "n h w c -> n (h w) c")
         query = nn.Dense(channels // 8, dtype=dtype, name="query")(places)
         key = nn.Dense(channels // 8, dtype=dtype, name="key")(places)
-        value = nn.Dense(channels, dtype=dtype, name="value")(places)
+        value = dense(channels, self.mode.operands, "value", dtype)(places)
         weights = nn.softmax(einsum(query, key, "n q c, n k c -> n q k").astype(jnp.float32))
         gain = self.param("gain", nn.initializers.zeros, ()).astype(dtype)
         return x + gain * (weights.astype(dtype) @ value).reshape(x.shape)

@@ -1,6 +1,7 @@
 """Convolution, pooling and upsampling, with PyTorch's padding and an optional 360° seam."""
 
 import functools
+from collections.abc import Callable
 
 import flax.linen as nn
 import jax.numpy as jnp
@@ -9,7 +10,7 @@ from jax import lax
 from jax.ad_checkpoint import checkpoint_name
 from jaxtyping import Array, Float
 
-from tdattn_jax.layers import cpu_forms
+from tdattn_jax.layers import cpu_forms, patch_products
 from tdattn_jax.layers.mode import CONVOLVED, Mode
 
 
@@ -41,16 +42,21 @@ class Conv(nn.Module):
         x = x.astype(mode.dtype)
         if mode.wrap:
             x = jnp.pad(x, ((0, 0), (0, 0), (margin, margin), (0, 0)), mode="wrap")
-        thin = self.in_loop or self.size == 1 or self.features == 1
-        form = (
-            (cpu_forms.by_slices if thin else cpu_forms.convolve) if mode.cpu else cpu_forms.native
-        )
-        y = checkpoint_name(
-            form(x, kernel, self.stride, (margin, 0 if mode.wrap else margin)), CONVOLVED
-        )
+        y = self._form(kernel)(x, kernel, self.stride, (margin, 0 if mode.wrap else margin))
+        y = checkpoint_name(y, CONVOLVED)
         if self.use_bias:
             y += self.param("bias", nn.initializers.zeros, (self.features,)).astype(mode.dtype)
         return y
+
+    @nn.nowrap
+    def _form(self, kernel: Array) -> Callable[..., Array]:
+        if not self.mode.cpu:
+            return cpu_forms.native
+        rounded = self.mode.operands == jnp.bfloat16
+        if rounded and patch_products.pays(kernel, self.stride, self.in_loop):
+            return patch_products.convolve
+        thin = self.in_loop or self.size == 1 or self.features == 1
+        return cpu_forms.by_slices if thin else cpu_forms.convolve
 
 
 class TransposedConv(nn.Module):

@@ -14,6 +14,7 @@ from jax import lax
 from jaxtyping import Array, Float
 
 from tdattn_jax.layers import winograd
+from tdattn_jax.layers.precision import copied
 
 Margins = tuple[int, int]
 """Zeros around the rows, and around the columns."""
@@ -45,8 +46,8 @@ def by_slices(x: Array, kernel: Array, stride: int, margins: Margins) -> Array:
     """Shifted slices times a matrix. With one output, it multiplies first and then shifts."""
     size, _, _, features = kernel.shape
     if features > 1:
-        return _patches(x, size, stride, margins) @ kernel.reshape(-1, features)
-    products = jnp.split(_padded(x @ kernel.reshape(size**2, -1).T, margins), size**2, -1)
+        return patches(x, size, stride, margins) @ kernel.reshape(-1, features)
+    products = jnp.split(padded(x @ kernel.reshape(size**2, -1).T, margins), size**2, -1)
     return jnp.stack([shifts(y, size, stride)[tap] for tap, y in enumerate(products)]).sum(0)
 
 
@@ -66,7 +67,7 @@ def _gradients(
     x, kernel = kept
     if stride == 1:
         rows, columns = (len(kernel) - 1 - margin for margin in margins)
-        dx = convolve(dy, _copied(kernel[::-1, ::-1].swapaxes(2, 3)), 1, (rows, columns))
+        dx = convolve(dy, copied(kernel[::-1, ::-1].swapaxes(2, 3)), 1, (rows, columns))
     else:
         (dx,) = jax.vjp(lambda x: native(x, kernel, stride, margins), x)[1](dy)
     both = dx, _kernel_gradient(x, kernel, stride, margins, dy)
@@ -86,8 +87,8 @@ def _kernel_gradient(x: Array, kernel: Array, stride: int, margins: Margins, dy:
         x, dy = group
         if wide:
             return total + winograd.kernel_gradient(x, dy, size, margins), None
-        patches = _patches(x, size, stride, margins)
-        return total + jnp.einsum("nhwc,nhwf->cf", patches, dy).reshape(kernel.shape), None
+        seen = patches(x, size, stride, margins)
+        return total + jnp.einsum("nhwc,nhwf->cf", seen, dy).reshape(kernel.shape), None
 
     most = max(1, _CACHED // pixels) if wide else 1
     frames = max(count for count in range(1, most + 1) if len(x) % count == 0)
@@ -102,13 +103,8 @@ def _wide(kernel: Array, stride: int) -> bool:
 def transposed(x: Array, kernel: Array) -> Array:
     """4×4 with stride 2. Each 2×2 block of outputs depends on one 2×2 block of inputs."""
     taps = rearrange(kernel, "(i a) (j b) c f -> i j c (a b f)", a=2, b=2)[::-1, ::-1]
-    blocks = convolve(x, _copied(taps), 1, (1, 1))
-    return _copied(rearrange(blocks, "n h w (a b f) -> n (h a) (w b) f", a=2, b=2)[:, 1:-1, 1:-1])
-
-
-def _copied(x: Array) -> Array:
-    """Laid out once in its new order, instead of gathered at every use. Flat, it has only one."""
-    return lax.optimization_barrier(x.ravel()).reshape(x.shape)
+    blocks = convolve(x, copied(taps), 1, (1, 1))
+    return copied(rearrange(blocks, "n h w (a b f) -> n (h a) (w b) f", a=2, b=2)[:, 1:-1, 1:-1])
 
 
 @functools.partial(jax.custom_vjp, nondiff_argnums=(1, 2))
@@ -139,9 +135,9 @@ def _unpooled(size: int, shape: tuple[int, ...], winner: Array, dy: Array) -> tu
 max_pool.defvjp(_pooled, _unpooled)
 
 
-def _padded(x: Array, margins: Margins) -> Array:
+def padded(x: Array, margins: Margins) -> Array:
     return jnp.pad(x, ((0, 0), (margins[0],) * 2, (margins[1],) * 2, (0, 0)))
 
 
-def _patches(x: Array, size: int, stride: int, margins: Margins) -> Array:
-    return jnp.concatenate(shifts(_padded(x, margins), size, stride), -1)
+def patches(x: Array, size: int, stride: int, margins: Margins) -> Array:
+    return jnp.concatenate(shifts(padded(x, margins), size, stride), -1)

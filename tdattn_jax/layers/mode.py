@@ -26,6 +26,9 @@ class Mode:
     """Compute the large blocks again for the gradient, instead of keeping their insides."""
     portable: bool = False
     """Use only the forms that convert to ONNX."""
+    operands: Any = jnp.float32
+    """What the operands of large matrix products are rounded to, while `dtype` stays float32.
+    This is how a CPU gains from bfloat16: see `precision.py`."""
 
     def maybe_remat(self, block: Any, cheap: bool = False) -> Any:
         """A module class, or a function of a module, that keeps less for its gradient.

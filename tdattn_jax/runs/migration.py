@@ -17,13 +17,13 @@ _DETECTOR_KEYS = ("detector", "detector_size", "detect_every_s")
 def migrated(config: Config, version: int) -> Config:
     """Format 1 names DETR as its detector, whose settings give way to those of OWL-ViT.
 
-    No weight depends on the detector: a network's map is made without the candidates.
+    No weight depends on the detector: a network's map is made without the candidates. Format 1
+    predicted in float32, and goes on doing so, so that its maps stay the same.
     """
-    if (
-        version == 1
-        and isinstance(config, ObjectsConfig)
-        and not _is_owl(config.perception.detector)
-    ):
+    if version > 1:
+        return config
+    config = updated(config, {"predict.precision": "float32"})
+    if isinstance(config, ObjectsConfig) and not _is_owl(config.perception.detector):
         defaults = Perception()
         return updated(
             config, {f"perception.{key}": getattr(defaults, key) for key in _DETECTOR_KEYS}

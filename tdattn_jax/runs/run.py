@@ -35,6 +35,7 @@ from tdattn_jax.system.text_files import read_checked, read_text
 BUILT_IN = Path(__file__).parent / "built_in"
 SHIPPED_WEIGHTS = "weights.safetensors"
 _LOCAL = ("text_encoder", "detector", "pose_model", "text_reader", "backbone_weights", "min_score")
+_FREE = ("perception.", "predict.", "data.min_score")
 _COPY_AGAIN = "Copy the run again."
 
 
@@ -128,12 +129,11 @@ class Run:
         return cls(path, updated(config, changes), card)
 
     def with_settings(self, settings: Mapping[str, object]) -> "Run":
-        """With other `perception.*` keys. Its weights fix the rest, but for `data.min_score`."""
+        """With other values for the keys that its weights do not depend on."""
         keys = [key for key, _ in schema_keys(type(self.config))]
-        free = [key for key in keys if key.startswith("perception.") or key == "data.min_score"]
+        free = [key for key in keys if key.startswith(_FREE)]
         for key in sorted(settings.keys() - set(free)):
-            cure = suggestion(key, free) if free else "This run has no perception to set."
-            raise UserError(f"'{key}' cannot be set for a trained run. {cure}")
+            raise UserError(f"'{key}' cannot be set for a trained run. {suggestion(key, free)}")
         return replace(self, config=updated(self.config, settings)) if settings else self
 
     def save(self) -> None:
@@ -149,7 +149,8 @@ class Run:
     @functools.cached_property
     def sentences(self) -> Sentences:
         name, revision = self.config.model.text_encoder, self.card.text.revision
-        return Sentences(SentenceEncoder(name, revision, "--text-encoder FOLDER"), self.card.text)
+        option, precision = "--text-encoder FOLDER", self.config.predict.precision
+        return Sentences(SentenceEncoder(name, revision, option, precision), self.card.text)
 
     @property
     def parts(self) -> Parts:

@@ -14,7 +14,10 @@ from tdattn_jax.runs.run import Run, StartCard
 from tdattn_jax.system.errors import UserError
 from tdattn_jax.system.logs import logger
 
-_INHERITED = ("model.", "perception.", "data.size", "data.fps", "data.cue_stride", "data.min_score")
+_INHERITED = (
+    "model.", "perception.", "predict.", "data.size", "data.fps", "data.cue_stride",
+    "data.min_score",
+)  # fmt: skip
 """The beginnings of the keys that shape a network or its inputs."""
 _ABOUT_WORDS = ("model.film", "model.question_gain")
 _LENGTHS = {"train.steps", "train.epochs", "train.frames", "train.passes"}

@@ -12,7 +12,7 @@ _MAY_CHANGE = {
     f"train.{name}"
     for name in ("steps", "epochs", "frames", "passes", "precision", "remat",
                  "log_every", "eval_every", "checkpoint_every")
-}  # fmt: skip
+} | {"predict.precision"}  # fmt: skip
 
 
 def resumed(request: Request, earlier: Run) -> Config:

@@ -7,6 +7,7 @@ from typing import Any
 
 from tdattn_jax.configs.loading import updated
 from tdattn_jax.configs.schema import Config
+from tdattn_jax.layers.precision import has_bfloat16
 from tdattn_jax.problem import Problem, Stage
 from tdattn_jax.system.errors import UserError
 from tdattn_jax.training.devices import Devices
@@ -25,7 +26,8 @@ def for_devices(config: Config, devices: Devices) -> Config:
             f"train.batch_size = {clips} cannot be divided among {count} devices. "
             f"Use --devices {math.gcd(clips, count)}, or make the batch a multiple of {count}."
         )
-    automatic = "float32" if devices.platform == "cpu" else "bfloat16"
+    accelerated = devices.platform != "cpu" and all(devices.gather(has_bfloat16(devices.local[0])))
+    automatic = "bfloat16" if accelerated else "float32"
     precision = automatic if train.precision == "auto" else train.precision
     return updated(config, {"train.batch_size": clips, "train.precision": precision})
 

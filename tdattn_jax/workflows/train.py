@@ -148,7 +148,10 @@ def _sentences(
 ) -> Sentences:
     texts = sorted({text for clip in folder.split("train") for text in problem.texts(clip)})
     encoder = SentenceEncoder(
-        problem.config.model.text_encoder, None, "--set model.text_encoder=FOLDER"
+        problem.config.model.text_encoder,
+        None,
+        "--set model.text_encoder=FOLDER",
+        problem.config.predict.precision,
     )
     parent = earlier or (source if source and adapt.keeps_words(problem.config, source) else None)
     sentences = parent.sentences if parent else Sentences.fit(encoder, texts)

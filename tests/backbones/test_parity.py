@@ -16,7 +16,6 @@ from tdattn_jax.backbones.sentences import SentenceEncoder
 from tdattn_jax.configs.objects import DETECTOR
 from tdattn_jax.layers.mode import Mode
 from tdattn_jax.media.pictures import read_picture, resize
-from tdattn_jax.perception import owl_model
 from tdattn_jax.system.errors import UserError
 
 X = np.random.default_rng(0).normal(size=(1, 112, 140, 3)).astype(np.float32)
@@ -85,11 +84,8 @@ def test_owlvit(real, shape):
         (found.embeddings @ queries.T + found.shift) * found.scale, logits, atol=1e-2
     )
 
-    if shape == (
-        768,
-        768,
-    ):  # As the product runs it, with bfloat16 operands where they are quicker.
-        fast, sure = owl_model.propose(DETECTOR, rgb), logits.max(1) > -4
+    if shape == (768, 768):  # As a processor with bfloat16 instructions runs it.
+        fast, sure = run(OwlVision(config, jax.numpy.bfloat16), rgb), logits.max(1) > -4
         assert sure.sum() >= 3
         np.testing.assert_allclose(fast.boxes[sure], corners[sure], atol=0.01)
         scored = (fast.embeddings @ np.asarray(queries).T + fast.shift) * fast.scale

@@ -58,6 +58,7 @@ def test_a_released_run_gives_the_same_maps_and_resumes(tdattn, released, tmp_pa
     assert before.card.format == 1
     assert DataFolder.open(Path("data")).identity == before.card.data.identity
 
+    monkeypatch.setenv("TDATTN_PRECISION", "bfloat16")  # As on a processor that has it.
     tdattn(*PREDICT, "now", "--boxes", "none")
     then, now = (sorted(Path(out).glob("*/maps/**/*.png")) for out in ("then", "now"))
     assert [path.parts[1:] for path in now] == [path.parts[1:] for path in then]
