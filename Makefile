@@ -34,8 +34,7 @@ help:  ## this list
 train: .venv/.$(ACCEL)  ## train, evaluate and draw overlays; takes ACCEL PRESET DATA RUN SET DEVICES
 	@$(BIN)/python -m tdattn_jax.configs "$(PRESET)" >/dev/null
 ifneq ($(ACCEL),cpu)
-	@$(BIN)/python -c 'import jax; jax.devices()' 2>/dev/null || { echo "error: JAX found no \
-	$(ACCEL) device on this machine. Check the driver, or leave out ACCEL to use the CPU." >&2; exit 2; }
+	@$(BIN)/python -m tdattn_jax.training
 endif
 ifeq ($(origin DATA),file)
 	@test -d "$(DATA)" || $(BIN)/tdattn synth $(PROBLEM) "$(DATA)" --clips 240

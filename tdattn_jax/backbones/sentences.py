@@ -29,7 +29,9 @@ _MULTILINGUAL = "google-bert/bert-base-multilingual-cased"
 class SentenceEncoder:
     """The mean of BERT's last layer over a text's tokens. Nothing loads before the first text."""
 
-    def __init__(self, name: str, revision: str | None, option: str, precision: str = "float32") -> None:
+    def __init__(
+        self, name: str, revision: str | None, option: str, precision: str = "float32"
+    ) -> None:
         self._source, self._precision = (name, option, revision), precision
         self._cure = f"Name a whole BERT model with {option}."
 

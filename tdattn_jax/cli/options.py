@@ -21,6 +21,9 @@ RecordsRoot = Annotated[
     Path | None, Option(help="Where records are kept. [default: records in the first DATA]")
 ]
 DeviceCount = Annotated[int | None, Option(min=1, help="Use only this many devices.")]
+Coordinator = Annotated[str | None, Option(metavar="HOST:PORT", help="The first of several hosts.")]
+HostCount = Annotated[int | None, Option(min=1, help="How many hosts there are.")]
+HostIndex = Annotated[int | None, Option(min=0, help="Which of them this is.")]
 TextEncoder = Annotated[
     str | None, Option(metavar="FOLDER", help="A local copy of the run's text encoder.")
 ]

@@ -80,6 +80,7 @@ def set_up_environment() -> None:
         "TRANSFORMERS_VERBOSITY": "error",
         "HF_HUB_VERBOSITY": "error",
         "HF_HUB_DISABLE_TELEMETRY": "1",
+        "ENABLE_RUNTIME_UPTIME_TELEMETRY": "0",  # JAX would turn it on for a TPU.
         "ORT_DISABLE_TELEMETRY": "1",
         "HF_HUB_DISABLE_PROGRESS_BARS": "1",
     }

@@ -3,7 +3,16 @@ from typing import Annotated
 
 from typer import Option
 
-from tdattn_jax.cli.options import DeviceCount, Preset, RecordsRoot, Settings, SeveralData
+from tdattn_jax.cli.options import (
+    Coordinator,
+    DeviceCount,
+    HostCount,
+    HostIndex,
+    Preset,
+    RecordsRoot,
+    Settings,
+    SeveralData,
+)
 
 
 def train(
@@ -18,11 +27,9 @@ def train(
     devices: DeviceCount = None,
     settings: Settings = None,
     profile: Annotated[bool, Option("--profile", help="Trace a few steps.")] = False,
-    coordinator: Annotated[
-        str | None, Option(metavar="HOST:PORT", help="The first of several hosts.")
-    ] = None,
-    num_processes: Annotated[int | None, Option(min=1, help="How many hosts there are.")] = None,
-    process_id: Annotated[int | None, Option(min=0, help="Which of them this is.")] = None,
+    coordinator: Coordinator = None,
+    num_processes: HostCount = None,
+    process_id: HostIndex = None,
 ) -> None:
     """Train a model. The same command again resumes it."""
     from tdattn_jax.configs.loading import load_request

@@ -115,6 +115,8 @@ class Model(Generic[R]):
             self.predictor(clip.projection),
             1 if clip.is_picture or clip.live else _CHUNK,
         )
+        if clip.live:
+            clip.live.open()
         seen = prefetch(scenes(clip, predictor.needs), 2 * length, lambda s: s.frame.rgb.nbytes)
         self.run.sentences(clip.text)  # While the detector loads.
         state: State = {}

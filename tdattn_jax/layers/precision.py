@@ -76,7 +76,11 @@ def attend(
     query, key, value = split(query), split(key), split(value)
     query *= query.shape[-1] ** -0.5
     exact = operands == jnp.float32
-    logits = (query @ key.mT).astype(jnp.float32) if exact else product(query, key, right_transposed=True)
+    logits = (
+        (query @ key.mT).astype(jnp.float32)
+        if exact
+        else product(query, key, right_transposed=True)
+    )
     if mask is not None:
         by_head = mask.repeat(heads, 0) if len(mask) > 1 else mask
         logits = jnp.where(by_head, logits, jnp.finfo(jnp.float32).min)

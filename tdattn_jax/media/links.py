@@ -45,9 +45,15 @@ class Dropped(Exception):
 @dataclass
 class CameraLink:
     index: int
+    _opened: Any = None
+
+    def open(self) -> None:
+        """For the next call, which may then come from another thread."""
+        self._opened = self._opened or cv2.VideoCapture(self.index)
 
     def __call__(self) -> Generator[Received, None, None]:
-        camera = cv2.VideoCapture(self.index)
+        self.open()
+        camera, self._opened = self._opened, None
         try:
             start = None
             while (read := camera.read())[0]:
@@ -56,7 +62,7 @@ class CameraLink:
                 yield Received(time.monotonic() - start, load, read[1][..., 0].size, stamped=False)
         finally:
             camera.release()
-        raise Dropped("no picture; check that it is plugged in and free")
+        raise Dropped("no picture; check that it is plugged in and free, and that you may use it")
 
 
 class StreamLink:

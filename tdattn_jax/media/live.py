@@ -1,5 +1,6 @@
 """Frames from a camera or a stream address, until it ends or is told to stop."""
 
+import functools
 import threading
 import time
 from collections import deque
@@ -39,10 +40,19 @@ class Live:
             return f"camera-{self.source}"
         return f"stream-{Address.parse(self.source).host}"
 
+    def open(self) -> None:
+        """Call it on the main thread: only from there can macOS ask for the use of a camera."""
+        if self.source.isdigit():
+            self._camera.open()
+
+    @functools.cached_property
+    def _camera(self) -> CameraLink:
+        return CameraLink(int(self.source))
+
     def frames(self) -> Iterator[Frame]:
         """Lost packets are passed over, and a link that drops is made again."""
         if self.source.isdigit():  # A camera's old frames are of no use.
-            receiver = _Receiver(CameraLink(int(self.source)), self.name, backlog_pixels=0)
+            receiver = _Receiver(self._camera, self.name, backlog_pixels=0)
         else:
             link = StreamLink(Address.parse(self.source).url, self.name)
             receiver = _Receiver(link, self.name, _BACKLOG_PIXELS)

@@ -13,6 +13,7 @@ import numpy as np
 from jax.experimental import multihost_utils
 
 from tdattn_jax.core.types import Tree
+from tdattn_jax.layers.cpu_forms import native
 from tdattn_jax.system.errors import Stopped, UserError
 from tdattn_jax.system.logs import logger
 
@@ -34,16 +35,32 @@ class Devices:
                 f"JAX found no '{os.environ.get('JAX_PLATFORMS')}' device. Check the driver, "
                 f"or train on the CPU by leaving out ACCEL and JAX_PLATFORMS. {error}"
             ) from None
+        if found[0].platform == "gpu" and jax.process_count() > 1:
+            # Only the first host writes this cache. Where it is not shared, that host would skip
+            # a compilation in which the others wait for its part of XLA's autotuning.
+            jax.config.update("jax_enable_compilation_cache", False)
+        if found[0].platform != "cpu":
+            check_convolution()
         if jax.process_count() > 1:
-            if count not in (None, jax.device_count()):
-                raise UserError("Several hosts use all of their devices. Leave out --devices.")
-            return cls(tuple(found), jax.process_index(), jax.process_count())
+            return cls._of_cluster(tuple(found), count)
         if count and count > len(found):
             raise UserError(
                 f"--devices {count} asks for more than the {len(found)} that JAX shows. Ask for "
                 f"fewer; on a CPU, JAX_NUM_CPU_DEVICES={count} makes virtual ones."
             )
         return cls(tuple(found[:count]))
+
+    @classmethod
+    def _of_cluster(cls, local: tuple[Any, ...], count: int | None) -> "Devices":
+        hosts = jax.process_count()
+        if not jax.distributed.is_initialized():  # TPU hosts see each other even so.
+            raise UserError(
+                f"This is one of {hosts} TPU hosts. Only 'train' and 'eval' run on several: set "
+                f"JAX_PLATFORMS=tpu, and give them --num-processes {hosts}."
+            )
+        if count not in (None, jax.device_count()):
+            raise UserError("Several hosts use all of their devices. Leave out --devices.")
+        return cls(local, jax.process_index(), hosts)
 
     def __len__(self) -> int:
         """Over all hosts."""
@@ -113,3 +130,16 @@ class Devices:
     @functools.cached_property
     def _mesh(self) -> jax.sharding.Mesh:
         return jax.sharding.Mesh(self.local, (AXIS,))
+
+
+def check_convolution() -> None:
+    """A GPU that its cuDNN does not support is listed all the same, and fails only here."""
+    x, kernel = np.ones((2, 16, 16, 16), np.float32), np.ones((3, 3, 16, 16), np.float32)
+    try:
+        jax.jit(native, static_argnums=(2, 3))(x, kernel, 1, (1, 1)).block_until_ready()
+    except jax.errors.JaxRuntimeError as error:
+        raise UserError(
+            f"The {jax.local_devices()[0].device_kind} cannot run a convolution "
+            f"({str(error)[:200]}). Check that it has free memory. A V100 or an older GPU needs "
+            "the cuDNN that pip install 'nvidia-cudnn-cu12<9.11' gives."
+        ) from None

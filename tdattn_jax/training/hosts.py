@@ -11,24 +11,21 @@ _HEARTBEAT_S = 40
 """A host that is silent for this long is dead, and the others exit."""
 
 
-def join_hosts(
-    coordinator: str | None = None, count: int | None = None, index: int | None = None
-) -> None:
+def join_hosts(coordinator: str | None, count: int | None, index: int | None) -> None:
     """Joins the named hosts, or those that SLURM, Open MPI or Cloud TPU started. Call it first."""
-    named = [value is not None for value in (coordinator, count, index)]
-    tasks = (os.environ.get(name, "1") for name in ("SLURM_STEP_NUM_TASKS", "OMPI_COMM_WORLD_SIZE"))
-    launched = any(value != "1" for value in tasks)
-    if not (any(named) or launched or _is_tpu_slice()):
+    named, variables = [value is not None for value in (coordinator, count, index)], os.environ
+    tasks = (variables.get(name, "1") for name in ("SLURM_STEP_NUM_TASKS", "OMPI_COMM_WORLD_SIZE"))
+    tpu_hosts = variables.get("TPU_PROCESS_ADDRESSES") or variables.get("TPU_WORKER_HOSTNAMES", "")
+    launched = any(value != "1" for value in tasks) or "," in tpu_hosts
+    if count == 1 or not (any(named) or launched):  # JAX would look for others for minutes.
         return
-    if any(named) and not (launched or _on_tpu() or (all(named) and (index or 0) < (count or 0))):
+    on_tpu = variables.get("JAX_PLATFORMS", "").startswith("tpu")  # JAX finds what is not named.
+    if not (launched or on_tpu or (all(named) and (index or 0) < (count or 0))):
         raise UserError(
             "Give --coordinator HOST:PORT, --num-processes N and --process-id (0 to N-1) together."
         )
 
     jax.config.update("jax_enable_preemption_service", False)  # The trainer handles SIGTERM.
-    # Only the first host writes this cache. Where it is not shared, that host would skip a
-    # compilation in which the others wait for its part of XLA's autotuning.
-    jax.config.update("jax_enable_compilation_cache", False)
     local = coordinator and coordinator.startswith(("127.", "localhost"))
     try:
         jax.distributed.initialize(
@@ -47,17 +44,19 @@ def join_hosts(
 
 
 def own_gpus() -> list[int] | None:
-    """This task's share of the GPUs that it can see. None leaves the choice to JAX.
+    """This task's share of the GPUs that it sees: empty for all, and None to leave it to JAX.
 
     JAX gives the n-th task on a node the n-th GPU alone. That leaves GPUs idle where there are
     fewer tasks, and fails where each task sees only its own.
     """
-    visible, place = os.environ.get("CUDA_VISIBLE_DEVICES"), _place_on_node()
-    if not (visible and place) or "JAX_LOCAL_DEVICE_IDS" in os.environ:
+    if not (place := _place_on_node()) or "JAX_LOCAL_DEVICE_IDS" in os.environ:
         return None
-    (task, tasks), gpus = place, len(visible.split(","))
-    if gpus == 1 or gpus == int(os.environ.get("SLURM_GPUS_PER_TASK", "0").rpartition(":")[2]):
-        return list(range(gpus))  # The launcher has already divided them.
+    (task, tasks), visible = place, os.environ.get("CUDA_VISIBLE_DEVICES")
+    if not visible:
+        return [] if tasks == 1 else None
+    gpus = len(visible.split(","))
+    if gpus in (1, int(os.environ.get("SLURM_GPUS_PER_TASK", "1").rpartition(":")[2])):
+        return []  # The launcher has already divided them.
     if gpus % tasks:
         raise UserError(
             f"The {gpus} GPUs of this node cannot be divided among its {tasks} tasks. Start one "
@@ -77,20 +76,3 @@ def _place_on_node() -> tuple[int, int] | None:
         by_node = [int(tasks) for tasks, nodes in runs for _ in range(int(nodes or 1))]
         return int(variables["SLURM_LOCALID"]), by_node[int(variables["SLURM_NODEID"])]
     return None
-
-
-def _on_tpu() -> bool:
-    """JAX puts "tpu" first by itself where it finds the chips."""
-    return (jax.config.values["jax_platforms"] or "").startswith("tpu")
-
-
-def _is_tpu_slice() -> bool:
-    """Whether this is one of several TPU hosts. Their runtime knows its peers without JAX's
-    coordinator, for which a single host would look for minutes.
-    """
-    if not _on_tpu():
-        return False
-    counted = subprocess.run(
-        [sys.executable, "-c", "import jax; print(jax.process_count())"], capture_output=True
-    )
-    return int(counted.stdout or 1) > 1

@@ -1,6 +1,5 @@
 """Checking a data folder against a config, and writing its records."""
 
-import os
 import typing
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from tdattn_jax.configs.schema import Config
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.problem import Problem
 from tdattn_jax.runs.problems import PROBLEMS
+from tdattn_jax.system.cores import job_cores
 
 if typing.TYPE_CHECKING:
     from tdattn_jax.input_pipeline.records import Records
@@ -28,5 +28,5 @@ def prepare(
     from tdattn_jax.input_pipeline.records import Records
 
     records = Records(problem, folder, root)
-    records.write(workers or os.cpu_count() or 1, part)
+    records.write(workers or job_cores(), part)
     return records
