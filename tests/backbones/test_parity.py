@@ -63,7 +63,7 @@ def test_dinov2():
 def test_owlvit(real, shape):
     folder, words = model_folder(DETECTOR, ""), ["cup", "a photo of a blue coffee mug", "person"]
     config = OwlConfig.model_validate_json((folder / "config.json").read_text())
-    processor = transformers.OwlViTProcessor.from_pretrained(folder)
+    processor = transformers.OwlViTProcessor.from_pretrained(DETECTOR, revision=folder.name)
     rgb = resize(read_picture(real / "osie/data/stimuli/1035.jpg"), *shape)
     pixels = processor.image_processor(rgb, do_resize=False, return_tensors="pt")
     tokens = processor.tokenizer(words, padding="max_length", return_tensors="pt")
