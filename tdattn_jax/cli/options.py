@@ -36,5 +36,5 @@ TextReader = Annotated[
     str | None, Option(metavar="FOLDER", help="A local copy of the text reader, PP-OCRv6.")
 ]
 BackboneWeights = Annotated[
-    str | None, Option(metavar="FOLDER", help="A local copy of the trunk of 'saliency'.")
+    str | None, Option(metavar="FOLDER", help="A local copy of a built-in gaze run's trunk.")
 ]

@@ -34,7 +34,18 @@ def variants(config: Config, only: Sequence[str]) -> dict[str, dict[str, Any]]:
     now = flatten(config)
     for name in set(only) - listed.keys() - {_FULL}:
         raise UserError(f"'{name}' is not an ablation. {suggestion(name, listed)}")
-    chosen = {name: changes for name, changes in listed.items() if name in only or not only}
+
+    def value(key: str, listed: Any) -> Any:
+        """`{ without = [...] }` takes items out of a list."""
+        if isinstance(listed, dict):
+            return [item for item in now[key] if item not in listed["without"]]
+        return listed
+
+    chosen = {
+        name: {key: value(key, each) for key, each in changes.items()}
+        for name, changes in listed.items()
+        if name in only or not only
+    }
     return {_FULL: {}} | {n: c for n, c in chosen.items() if any(now[key] != c[key] for key in c)}
 
 

@@ -117,7 +117,10 @@ def test_the_full_question_ablation_changes_one_key(tmp_path, monkeypatch):
     with pytest.raises(InterruptedError):
         ablate.ablate(load_config("gaze"), data, tmp_path / "out", None, 1, ["no-question"], None)
     full, varied = trained
-    assert [key for key in full if full[key] != varied[key]] == ["model.question_gain"]
+    assert [key for key in full if full[key] != varied[key]] == [
+        "model.cues",
+        "model.question_gain",
+    ]
 
 
 def test_the_definition_that_runs_store_stays(tmp_path):
