@@ -1,188 +1,204 @@
-"""The analyses of Jiang et al. (section 4) on observed gaze, with permutation tests."""
+"""Every contrast between two conditions, with its interval, effect size and adjusted p-value."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Bool, Float
 
-from tdattn_jax.analysis.scanpaths import edit_distances
-from tdattn_jax.configs.gaze import GazeData
-from tdattn_jax.core.statistics import interval_by
-from tdattn_jax.data.clip import Clip
-from tdattn_jax.data.gaze_tables import FIXATIONS
-from tdattn_jax.data.trials import conditions, fixations_of
-from tdattn_jax.gaze import measures
-from tdattn_jax.gaze.observed import Fixations
-from tdattn_jax.geometry.sphere import cell_areas
-from tdattn_jax.media.copies import content_id
+from tdattn_jax.analysis.crossed import Design, Variance, holm
+from tdattn_jax.analysis.factors import Factor
+from tdattn_jax.analysis.likeness import EDR, Likeness
+from tdattn_jax.analysis.map_test import map_contrast
+from tdattn_jax.analysis.pair_tests import (
+    BETWEEN,
+    WITHIN,
+    WITHIN_FIRST,
+    WITHIN_SECOND,
+    Block,
+    PairContrast,
+    PairTest,
+    Square,
+)
+from tdattn_jax.analysis.study import Study
+from tdattn_jax.analysis.trial_measures import Measure
+from tdattn_jax.data.gaze_tables import CORRECT
 
-PERMUTATIONS = 1999
-_LIKENESS_SHAPE = (64, 128)
-_TRIAL_MEASURES = ("latitude", "fixations", "viewing_ms")
-Labellings = Bool[np.ndarray, "labellings trials"]
-"""Who answered rightly. The first row is what happened; the others are shuffles of it."""
+MAP_CC = Measure("map cc", "correlation of the maps")
+SEPARATION = ("between", "within")
 
 
 @dataclass(frozen=True)
-class Question:
-    clip: Clip
-    trials: pd.DataFrame
-    distances: Float[np.ndarray, "trials trials"]
-    """Between scanpaths."""
-    covariances: Float[np.ndarray, "trials trials"]
-    """Between the trials' own maps."""
+class Contrast:
+    name: str
+    measure: Measure
+    by: str
+    conditions: tuple[str, str]
+    sides: tuple[str, str]
+    """What `first` and `second` are of: the conditions, or kinds of pair."""
+    first: float
+    second: float
+    interval: tuple[float, float] | None
+    """None where the design allows no test. The p-value is then 1."""
+    p_value: float
+    df: float | None
+    effect_size: float | None
+    """The difference in standard deviations of single trials or pairs. For maps, Cohen's q."""
+    trials: tuple[int, int]
+    people: int
+    stimuli: int
+    questions: int
+    within: tuple[str, ...]
+    """Whether the conditions are compared within `people`, and within `stimuli`."""
+    holds_for: tuple[str, ...]
+    """Whether the error allows for other `people`, and for other `stimuli`."""
+    p_adjusted: float = 1.0
 
-    @classmethod
-    def of(cls, clip: Clip, config: GazeData) -> "Question":
-        gaze = Fixations(clip, config)
-        rows = [np.flatnonzero(gaze.trials == trial) for trial in np.unique(gaze.trials)]
-        firsts = gaze.rows.iloc[[own[0] for own in rows]].reset_index(drop=True)
-        trials = pd.DataFrame(
-            {
-                "clip": clip.name,
-                "participant": firsts["participant"],
-                "correct": firsts["correct"],
-                "fixations": [len(own) for own in rows],
-                "viewing_ms": [gaze.end_ms[own].max() - gaze.start_ms[own].min() for own in rows],
-                "latitude": [latitudes(gaze.points[own, 1], clip).mean() for own in rows],
-                "trial": firsts["trial"],
-            }
+    @property
+    def difference(self) -> float:
+        return self.first - self.second
+
+    def to_dict(self) -> dict[str, Any]:
+        """An entry of `contrasts` in `analysis.json`."""
+        named = {"contrast": self.name, "measure": self.measure.name, "unit": self.measure.unit}
+        named |= {"area": self.measure.area} if self.measure.area else {}
+        rest = {k: v for k, v in vars(self).items() if k not in ("name", "measure", "sides")}
+        answers = dict(zip(self.conditions, self.trials, strict=True)) if self.by == CORRECT else {}
+        return named | {"difference": self.difference} | rest | answers
+
+
+def all_contrasts(
+    study: Study,
+    factors: Sequence[Factor],
+    measures: Mapping[Measure, pd.Series],
+    likenesses: Sequence[Likeness],
+) -> list[Contrast]:
+    """`measures` are indexed by the trial's number. Holm's adjustment is over all the tests."""
+    found = []
+    for factor in factors:
+        for pair in factor.pairs:
+            comparison = _Comparison(study, factor, pair)
+            found += [*comparison.of_trials(measures), *comparison.of_pairs(likenesses)]
+    tested = [number for number, each in enumerate(found) if each.interval]
+    for number, p in zip(tested, holm(np.array([found[n].p_value for n in tested])), strict=True):
+        found[number] = replace(found[number], p_adjusted=float(p))
+    return found
+
+
+class _Comparison:
+    """Of two conditions. Trials are counted among those of these two."""
+
+    def __init__(self, study: Study, factor: Factor, pair: tuple[str, str]) -> None:
+        self._by, self._pair = factor.column, pair
+        self._numbers, self._units, self._sides = factor.compared(study, pair)
+        self._clips = pd.factorize(study.trials["clip"])[0][self._numbers]
+
+    def of_trials(self, measures: Mapping[Measure, pd.Series]) -> Iterator[Contrast]:
+        previous, design = np.zeros(0), None
+        for measure, series in measures.items():
+            values = series.reindex(self._numbers).to_numpy(float)
+            known = np.flatnonzero(np.isfinite(values))
+            if len(np.unique(self._sides[known])) < 2:
+                continue
+            if not design or not np.array_equal(known, previous):
+                previous, design = known, Design(self._units[known], self._sides[known])
+
+            found = design.estimate(values[known])
+            p_value = found.variance.p_value(found.difference) if found.variance else 1
+            size = found.difference / found.deviation if found.deviation else None
+            means = found.first, found.second
+            yield self._contrast(
+                measure, self._pair, means, found.variance, p_value, size, design, known
+            )
+
+    def of_pairs(self, likenesses: Sequence[Likeness]) -> Iterator[Contrast]:
+        if not likenesses:
+            return
+        within_first, within_second = (f"within {name}" for name in self._pair)
+        for measure in likenesses[0].scanpaths:
+            blocks = self._blocks(likenesses, lambda each, m=measure: each.square(m))  # type: ignore[misc]
+            if not (test := PairTest(blocks, self._units, self._sides)).parts:
+                continue
+            found = {SEPARATION: test.contrast(BETWEEN, WITHIN, 1 if measure == EDR else -1)}
+            if measure == EDR:  # Those of Jiang et al., section 4.
+                found[within_second, within_first] = test.contrast(WITHIN_SECOND, WITHIN_FIRST)
+                found["between", within_first] = test.contrast(BETWEEN, WITHIN_FIRST)
+                found["between", within_second] = test.contrast(BETWEEN, WITHIN_SECOND)
+            for sides, each in found.items():
+                size = (each.first - each.second) / test.deviation if test.deviation else None
+                yield self._of_test(measure, sides, each, size, test)
+
+        blocks = self._blocks(likenesses, lambda each: each.covariances)
+        test, maps = map_contrast(list(blocks), self._units, self._sides)
+        if maps:
+            first, second = np.arctanh(np.clip([maps.first, maps.second], -0.9999, 0.9999))
+            contrast = self._of_test(MAP_CC, ("observed", "shuffled"), maps, first - second, test)
+            groups = "the groups" if self._by == CORRECT else " and ".join(self._pair)
+            yield replace(contrast, name=f"{MAP_CC.name} of {groups}: observed − shuffled")
+
+    def _blocks(
+        self, likenesses: Sequence[Likeness], square: Callable[[Likeness], Square]
+    ) -> Iterator[Block]:
+        """Each stratum that has both conditions."""
+        for each in likenesses:
+            _, ours, theirs = np.intersect1d(self._numbers, each.stimulus.trials, True, True)
+            strata, sides = self._units.strata[ours], self._sides[ours]
+            if len(shared := np.intersect1d(strata[sides], strata[~sides])):
+                values = square(each)
+                for own in (strata == stratum for stratum in shared):
+                    yield ours[own], values[np.ix_(theirs[own], theirs[own])].astype(float)
+
+    def _of_test(
+        self,
+        measure: Measure,
+        sides: tuple[str, str],
+        found: PairContrast,
+        size: float | None,
+        test: PairTest,
+    ) -> Contrast:
+        means = found.first, found.second
+        contrast = self._contrast(
+            measure, sides, means, found.variance, found.p_value, size, test.design, test.trials
         )
-        further = gaze.rows[FIXATIONS.further(gaze.rows)]
-        named = [name for name in conditions(further, gaze.trials) if name not in trials]
-        trials = trials.join(firsts[named])
+        # Right and wrong answerers are one pair of conditions; other columns can have several.
+        if self._by != CORRECT and "between" in sides:
+            between = "between " + " and ".join(self._pair)
+            return replace(contrast, name=f"{measure.name}: {between} − {sides[1]}")
+        return contrast
 
-        area = cell_areas(*_LIKENESS_SHAPE, clip.spherical)
-        maps = np.stack([gaze.target(own, _LIKENESS_SHAPE).density for own in rows])
-        centred = ((measures.mass(maps, area) / area - 1) * np.sqrt(area)).reshape(len(rows), -1)
-        distances = edit_distances([gaze.points[own] for own in rows], gaze.blur)
-        return cls(clip, trials, distances, centred @ centred.T)
+    def _contrast(
+        self,
+        measure: Measure,
+        sides: tuple[str, str],
+        means: tuple[float, float],
+        variance: Variance | None,
+        p_value: float,
+        size: float | None,
+        design: Design,
+        trials: np.ndarray,
+    ) -> Contrast:
+        first, second = map(float, means)
+        margin, used = float(variance.margin()) if variance else 0, trials[design.used]
+        units, where = self._units[used], f" in {measure.area}" if measure.area else ""
 
+        def which(people: bool, stimuli: bool) -> tuple[str, ...]:
+            return ("people",) * people + ("stimuli",) * stimuli
 
-def latitudes(y: np.ndarray, clip: Clip) -> np.ndarray:
-    """Degrees above the equator; on flat media, per cent of the height above the middle."""
-    return (0.5 - y) * (180 if clip.spherical else 100)
-
-
-def contrasts(questions: Sequence[Question], seed: int = 0) -> list[dict[str, Any]]:
-    """Each contrast between the groups: its mean over the questions that have both sides, and how
-    often shuffling correctness within each question gives one as large.
-    """
-    rng, found = np.random.default_rng(seed), dict[str, list[Any]]()
-    for question in questions:
-        answered = question.trials["correct"].notna().to_numpy()
-        right = question.trials["correct"][answered].to_numpy(bool)
-        if right.any() and not right.all():
-            shuffles = _shuffles(right, question.trials["participant"][answered], rng)
-            for name, first, second in _sides(question, answered, np.vstack([right, shuffles])):
-                if np.isfinite(first - second).all():
-                    entry = (content_id(question.clip.media), right, first, second)
-                    found.setdefault(name, []).append(entry)
-    return [_tested(name, *zip(*entries, strict=True)) for name, entries in found.items()]
-
-
-def _shuffles(right: np.ndarray, participants: pd.Series, rng: np.random.Generator) -> Labellings:
-    """One person's trials are not independent. So people who had equally many swap all their
-    answers at once, and each person's answers are shuffled among their own trials."""
-    shuffles = np.tile(right, (PERMUTATIONS, 1))
-    people = list(participants.groupby(participants.to_numpy()).indices.values())
-    for showings in sorted({len(trials) for trials in people}):
-        alike = np.stack([trials for trials in people if len(trials) == showings])
-        order = rng.permuted(np.tile(np.arange(len(alike)), (PERMUTATIONS, 1)), axis=1)
-        answers = right[alike[order]]
-        shuffles[:, alike] = rng.permuted(answers, axis=2) if showings > 1 else answers
-    return shuffles
-
-
-def _sides(
-    question: Question, answered: np.ndarray, labellings: Labellings
-) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
-    """Each contrast's name and its two sides, for every labelling."""
-    right, wrong, among = labellings.astype(float), 1.0 - labellings, np.ix_(answered, answered)
-    for name in _TRIAL_MEASURES:
-        values = question.trials[name][answered].to_numpy()
-        yield (
-            f"{name}: correct − incorrect",
-            right @ values / right.sum(1),
-            wrong @ values / wrong.sum(1),
+        return Contrast(
+            f"{measure.name}{where}: {sides[0]} − {sides[1]}",
+            measure,
+            self._by,
+            self._pair,
+            sides,
+            first,
+            second,
+            (first - second - margin, first - second + margin) if variance else None,
+            float(p_value),
+            float(variance.df) if variance else None,
+            None if size is None else float(size),
+            (int(self._sides[used].sum()), int((~self._sides[used]).sum())),
+            *(len(np.unique(codes)) for codes in (units.people, units.stimuli, self._clips[used])),
+            which(design.within_people, design.within_strata),
+            which(design.over_people, design.over_stimuli),
         )
-
-    def total(matrix: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return ((first @ matrix) * second).sum(1)
-
-    pairs = {"within correct": (right, right), "within incorrect": (wrong, wrong)}
-    pairs["between"] = (right, wrong)
-    # People repeat their own scanpaths, so only pairs of different people count.
-    people = question.trials["participant"][answered].to_numpy()
-    distinct = (people[:, None] != people).astype(float)
-    distances = question.distances[among] * distinct
-    with np.errstate(invalid="ignore"):  # A group of one has no pairs.
-        edr = {n: total(distances, *p) / total(distinct, *p) for n, p in pairs.items()}
-    for first, second in (
-        ("within incorrect", "within correct"),
-        ("between", "within correct"),
-        ("between", "within incorrect"),
-    ):
-        yield f"edr: {first} − {second}", edr[first], edr[second]
-
-    own, other, shared = (total(question.covariances[among], *pair) for pair in pairs.values())
-    likeness = shared / np.sqrt(own * other)
-    yield "map cc of the groups: observed − shuffled", likeness, np.full_like(own, likeness.mean())
-
-
-def _tested(name: str, media: Any, answers: Any, first: Any, second: Any) -> dict[str, Any]:
-    gaps = np.subtract(first, second)
-    statistic = gaps.mean(0)
-    departure = abs(statistic - statistic.mean())
-    return {
-        "contrast": name,
-        "first": float(np.mean(first, 0)[0]),
-        "second": float(np.mean(second, 0)[0]),
-        "difference": float(statistic[0]),
-        "interval": interval_by(pd.Series(gaps[:, 0]), media),
-        "p_value": float((departure >= departure[0] - 1e-12).mean()),
-        "questions": len(gaps),
-        "correct": int(sum(right.sum() for right in answers)),
-        "incorrect": int(sum((~right).sum() for right in answers)),
-    }
-
-
-def accuracy(trials: pd.DataFrame, clips: Sequence[Clip]) -> list[dict[str, Any]]:
-    """The share of right answers: overall, and by each group column."""
-    answered = trials.dropna(subset="correct").reset_index()
-    media = answered["clip"].map({clip.name: content_id(clip.media) for clip in clips})
-    columns = pd.DataFrame([{"overall": "all", **clip.groups} for clip in clips])
-    columns = columns.set_axis([clip.name for clip in clips]).loc[answered["clip"]]
-    return [
-        {
-            "column": column,
-            "value": value,
-            "accuracy": float(rows.mean()),
-            "interval": interval_by(rows, media[rows.index]),
-            "trials": len(rows),
-        }
-        for column, values in columns.items()
-        for value, rows in answered["correct"].groupby(values.to_numpy())
-    ]
-
-
-def latitude_bias(clips: Sequence[Clip]) -> tuple[dict[str, Any], pd.DataFrame]:
-    """The ranges that hold 80% and 95% of the fixations, and each group's histogram."""
-    tables = [(clip, fixations_of(clip)) for clip in clips]
-    values = np.concatenate([latitudes(t["y"].to_numpy() / c.info.height, c) for c, t in tables])
-    correct = np.concatenate([table["correct"] for _, table in tables])
-    edges = latitudes(np.linspace(1, 0, 37), clips[0])
-    groups = {"correct": correct == 1, "incorrect": correct == 0, "all": np.isfinite(values)}
-    counts = {n: np.histogram(values[g], edges)[0] / g.sum() for n, g in groups.items() if g.any()}
-    shares = pd.DataFrame(counts, index=(edges[1:] + edges[:-1]) / 2)
-    spherical = clips[0].spherical
-    summary = {
-        "unit": "degrees above the equator" if spherical else "% of the height above the middle",
-        "central_80": np.percentile(values, [10, 90]).tolist(),
-        "central_95": np.percentile(values, [2.5, 97.5]).tolist(),
-        "groups_correlation": shares.corr().iat[0, 1] if len(counts) == 3 else None,
-    }
-    return summary, shares

@@ -1,5 +1,7 @@
 """`areas.csv`: areas of interest as boxes or polygons, and what makes a row wrong."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from jaxtyping import Float
@@ -21,6 +23,12 @@ def polygon(points: str) -> Float[np.ndarray, "n 2"] | None:
     except ValueError:
         return None
     return corners if len(corners) >= 3 and np.isfinite(corners).all() else None
+
+
+def outline(row: Any) -> Float[np.ndarray, "n 2"]:
+    """The corners of a checked row's polygon, or else of its box."""
+    box = [(row.x1, row.y1), (row.x2, row.y1), (row.x2, row.y2), (row.x1, row.y2)]
+    return np.array(box) if (corners := polygon(row.points)) is None else corners
 
 
 def _check_areas(table: Table, media: pd.DataFrame) -> None:

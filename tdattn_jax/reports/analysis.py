@@ -1,59 +1,101 @@
-"""The figures of `tdattn analyze`, as PNG and PDF."""
+"""The page of `tdattn analyze`: its answer first, then the tables and some of the figures."""
 
-import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import pandas as pd
-from matplotlib import colormaps
-from matplotlib.figure import Figure
 
-from tdattn_jax.media.pictures import resize
-from tdattn_jax.reports.pages import new_figure
+from tdattn_jax.analysis.factors import Factor
+from tdattn_jax.analysis.findings import Findings
+from tdattn_jax.media.drawing import Canvas
+from tdattn_jax.media.pictures import read_picture
+from tdattn_jax.reports import analysis_wording as wording
+from tdattn_jax.reports.analysis_figures import Drawn
+from tdattn_jax.reports.pages import inline, write_page
 
-_COLOURS = {"correct": "#146eff", "incorrect": "#ff5a00", "all": "#444444"}
+_MOST_AREAS, _MOST_TRANSITIONS, _MOST_COLUMNS = 20, 10, 12
+_PICTURE_WIDTH = 1500
 
 
-def maps_figure(
-    stem: Path,
-    rgb: np.ndarray,
-    maps: Mapping[str, np.ndarray],
-    people: Mapping[str, float],
-    text: str,
+def write_report(
+    path: Path, title: str, summary: Mapping[str, Any], findings: Findings | None, drawn: Drawn
 ) -> None:
-    """Each group's map over the stimulus in grey, and their difference."""
-    shown = [name for name in maps if name != "all" or len(maps) == 1]
-    aspect = float(np.clip(rgb.shape[0] / rgb.shape[1], 0.2, 2))
-    size = round(600 * aspect), 600
-    grey = (95 + 0.6 * resize(rgb, *size).mean(-1, keepdims=True, dtype=np.float32)).clip(max=255)
-    with new_figure(max(3.2 * len(shown), 5), 3.2 * aspect + 0.8) as figure:
-        figure.suptitle(textwrap.fill(text, 40 * max(len(shown), 2), max_lines=2))
-        for axes, name in zip(figure.subplots(1, len(shown), squeeze=False)[0], shown, strict=True):
-            scaled = maps[name] / max(abs(maps[name]).max(), 1e-12)
-            scaled, signed = resize(scaled.astype(np.float32), *size), name == "difference"
-            palette = colormaps["RdBu" if signed else "inferno_r"]
-            paint = palette((scaled + 1) / 2 if signed else scaled, bytes=True)[..., :3]
-            opacity = 0.8 * abs(scaled[..., None]) ** 0.6
-            axes.imshow((grey + opacity * (paint - grey)).astype(np.uint8), interpolation="none")
-            title = f"{name} (n = {people[name]:.0f})" if name in people else name
-            axes.set_title("correct (blue) − incorrect (red)" if signed else title)
-            axes.set_axis_off()
-        _save(figure, stem)
+    """`summary` is what `analysis.json` holds."""
+
+    def picture(stem: Path) -> str:
+        return inline(Canvas(read_picture(Path(f"{stem}.png")), (0, _PICTURE_WIDTH)).pixels)
+
+    sections = (
+        [_section(findings, factor, drawn) for factor in findings.factors] if findings else []
+    )
+    write_page(
+        path,
+        "analysis.html",
+        **summary,
+        title=title,
+        sections=sections,
+        overall=_means(findings, None) if findings and not sections else {},
+        drawn=drawn,
+        picture=picture,
+        wording=wording,
+    )
 
 
-def latitude_figure(stem: Path, shares: pd.DataFrame, unit: str) -> None:
-    with new_figure(4, 3) as figure:
-        axes = figure.subplots()
-        for name in [name for name in shares if name != "all"] or shares:
-            axes.plot(shares[name], shares.index, label=name, color=_COLOURS[name])
-        axes.set(xlabel="share of fixations", ylabel=unit)
-        axes.legend(frameon=False)
-        _save(figure, stem)
+def _section(findings: Findings, factor: Factor, drawn: Drawn) -> dict[str, Any]:
+    own = [each for each in findings.contrasts if each.by == factor.column]
+    return {
+        "column": factor.column,
+        "answer": wording.answer(factor, findings.contrasts, findings.study.pooled),
+        "chart": drawn.charts.get(factor.column),
+        "maps": drawn.conditions.get(factor.column, ()),
+        "means": _means(findings, factor) if len(factor.levels) <= _MOST_COLUMNS else {},
+        "pairs": {pair: [c for c in own if c.conditions == pair] for pair in factor.pairs},
+    }
 
 
-def _save(figure: Figure, stem: Path) -> None:
-    stem.parent.mkdir(exist_ok=True)
-    figure.savefig(stem.with_suffix(".png"), dpi=200, pil_kwargs={"compress_level": 1})
-    figure.set_layout_engine("none")
-    figure.savefig(stem.with_suffix(".pdf"), dpi=100)
+def _means(findings: Findings, factor: Factor | None) -> dict[str, pd.DataFrame]:
+    """Tables by their heading, with a column for each condition."""
+    trials = findings.study.trials
+    values = factor.values if factor else pd.Series("all trials", trials.index)
+    levels: Sequence[str] = factor.levels if factor else ["all trials"]
+
+    def by_condition(numbers: pd.Series) -> pd.Series:
+        return numbers.groupby(values.to_numpy()[numbers.index]).mean()
+
+    def table(rows: Mapping[str, pd.Series]) -> pd.DataFrame:
+        means = {label: by_condition(numbers) for label, numbers in rows.items()}
+        return pd.DataFrame(means).T.reindex(columns=levels).map(wording.figures)
+
+    counts = trials.groupby(values).agg(
+        trials=("clip", "size"), people=("participant", "nunique"), stimuli=("stimulus", "nunique")
+    )
+    counts = counts.drop(columns=["people"] * findings.study.pooled).T[list(levels)]
+    plain = {wording.label_of(m, True): v for m, v in findings.tested.items() if not m.area}
+    tables = {"Mean of a trial": pd.concat([counts.map("{:,}".format), table(plain)])}
+
+    shares = {m.area: v for m, v in findings.tested.items() if m.name == "fixation_share"}
+    areas = sorted(shares, key=lambda area: -shares[area].mean())[:_MOST_AREAS]
+    for kind in dict.fromkeys((m.label, m.unit) for m in findings.tested if m.area):
+        of_kind = {m.area: v for m, v in findings.tested.items() if (m.label, m.unit) == kind}
+        heading = f"Areas: {kind[0]}" + f" ({kind[1]})" * bool(kind[1])
+        tables[heading] = table({area: of_kind[area] for area in areas if area in of_kind})
+    if areas and not findings.study.pooled:
+        tables["Areas: share of trials with a fixation"] = table({a: shares[a] > 0 for a in areas})
+    if findings.area_gaze and len(findings.area_gaze.transitions):
+        tables["Commonest transitions, in a trial that has both areas"] = table(
+            _transitions(findings)
+        )
+    return tables
+
+
+def _transitions(findings: Findings) -> dict[str, pd.Series]:
+    assert findings.area_gaze
+    steps = findings.area_gaze.transitions.groupby(["from_area", "to_area"])
+    present = findings.area_gaze.trials.groupby("area")["number"]
+    rows = {}
+    for first, second in steps["transitions"].sum().nlargest(_MOST_TRANSITIONS).index:
+        both = sorted({*present.get_group(first)} & {*present.get_group(second)})
+        counts = steps.get_group((first, second)).set_index("number")["transitions"]
+        rows[f"{first} → {second}"] = counts.reindex(both, fill_value=0)
+    return rows

@@ -1,8 +1,10 @@
 """Self-contained HTML pages, and the figures in them. Users' text is never read as markup."""
 
+import atexit
 import base64
 import functools
 import io
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +21,9 @@ from PIL import Image
 from tdattn_jax.media.fonts import font_runs
 from tdattn_jax.system.files import write_text
 
+PAPER_DPI = 200
+_FONT = "DejaVuSans.ttf"
+_COMMON_CHARACTERS = {*range(0x20, 0x7F), *range(0xA0, 0x100), *map(ord, "\nσ−–‘’“”€")}
 _STYLE: Any = {
     "text.parse_math": False,
     "pdf.fonttype": 42,
@@ -41,6 +46,38 @@ def new_figure(width: float, height: float) -> Iterator[Figure]:
     """Draw and save it inside the block. Sizes are in inches."""
     with matplotlib.rc_context(_STYLE):
         yield _AnyScriptFigure((width, height), layout="constrained")
+
+
+def save_figure(figure: Figure, stem: Path) -> None:
+    """As PNG and as PDF. Call it inside the block of `new_figure`."""
+    stem.parent.mkdir(exist_ok=True)
+    figure.savefig(f"{stem}.png", dpi=PAPER_DPI, pil_kwargs={"compress_level": 1})
+    figure.set_layout_engine(None)
+    with matplotlib.rc_context({"pdf.compression": 1, "image.composite_image": False}):
+        figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
+
+
+def use_small_font(figure: Figure) -> None:
+    """For one of many PDFs: embedding the whole default font would take most of its time."""
+    for text in figure.findobj(Text):
+        if {*map(ord, text.get_text())} <= _COMMON_CHARACTERS:
+            text.get_fontproperties().set_file(Path(_small_font().name) / _FONT)
+
+
+@functools.cache
+def _small_font() -> tempfile.TemporaryDirectory[str]:
+    """A folder with the common characters of Matplotlib's own font. It lasts as long as we do."""
+    from fontTools import subset
+
+    options = subset.Options(layout_features=[], hinting=False, name_IDs=["*"], notdef_outline=True)
+    options.drop_tables += ["FFTM", "GDEF", "GPOS", "GSUB", "MATH"]
+    folder, cutter = tempfile.TemporaryDirectory(), subset.Subsetter(options)
+    with subset.load_font(Path(matplotlib.get_data_path(), "fonts", "ttf", _FONT), options) as font:
+        cutter.populate(unicodes=_COMMON_CHARACTERS)
+        cutter.subset(font)
+        font.save(Path(folder.name) / _FONT)
+    atexit.register(folder.cleanup)
+    return folder
 
 
 class _AnyScriptFigure(Figure):

@@ -1,36 +1,51 @@
-"""`tdattn analyze`: observed gaze as maps, a table of trials, and the paper's statistics."""
+"""`tdattn analyze`: a study's gaze as tables, figures, and contrasts between its conditions."""
 
 import json
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from tdattn_jax.analysis import contrasts
-from tdattn_jax.configs.gaze import GazeData
-from tdattn_jax.core.statistics import spread
-from tdattn_jax.data.clip import Clip
+from tdattn_jax.analysis import description
+from tdattn_jax.analysis.factors import choose_factors
+from tdattn_jax.analysis.findings import Findings
+from tdattn_jax.analysis.map_test import SHUFFLES
+from tdattn_jax.analysis.study import Study
+from tdattn_jax.analysis.tables import tables
+from tdattn_jax.analysis.viewing import Viewing
+from tdattn_jax.configs.objects import Perception
+from tdattn_jax.data.cells import keyword
 from tdattn_jax.data.folder import DataFolder
-from tdattn_jax.data.gaze_tables import CORRECT, GROUPS, INCORRECT
 from tdattn_jax.data.table_writing import write_table
-from tdattn_jax.gaze import measures
-from tdattn_jax.gaze.observed import Fixations, Observed, observed
-from tdattn_jax.gaze.scoring import comparison_shape
-from tdattn_jax.geometry.sphere import cell_areas
-from tdattn_jax.media.drawing import Canvas
-from tdattn_jax.media.frames import pick_frames
-from tdattn_jax.media.pictures import read_picture
-from tdattn_jax.reports.analysis import latitude_figure, maps_figure
-from tdattn_jax.reports.pages import inline, write_page
+from tdattn_jax.reports import analysis_wording as wording
+from tdattn_jax.reports.analysis import write_report
+from tdattn_jax.reports.analysis_figures import Illustrator
+from tdattn_jax.reports.analysis_methods import methods
 from tdattn_jax.system.errors import UserError
-from tdattn_jax.system.files import safe_name
+from tdattn_jax.system.processes import workers
 from tdattn_jax.system.results import Source, output_folder, results_folder
-from tdattn_jax.system.terminal import with_progress
+from tdattn_jax.workflows import found_areas
+
+_AREA = ("area", "areas")
+_FEW_CLIPS = 20
+"""Their figures are drawn sooner than other processes would start."""
+
+
+@dataclass(frozen=True)
+class Request:
+    viewing: Viewing
+    by: Sequence[str] = ()
+    objects: Perception | None = None
+    """How to find the objects that become areas, and their names."""
+    text_reader: str | None = None
+    """With one, words become areas."""
+    few_figures: bool = False
 
 
 def analyze(
-    folder: DataFolder, out: Path, config: GazeData, replace: bool = False
+    folder: DataFolder, out: Path, request: Request, replace: bool = False
 ) -> dict[str, Any]:
     """Returns what it writes to `analysis.json`."""
     clips = [clip for clip in folder.clips if {"fixations", "maps"} & clip.tables.keys()]
@@ -38,70 +53,88 @@ def analyze(
         raise UserError(f"{folder.root} has no gaze to analyse. Add fixations.csv or maps.csv.")
     if len({clip.projection for clip in clips}) > 1:
         raise UserError(f"{folder.root} mixes flat and 360° clips. Give each kind its own folder.")
+    study = Study.of(folder.clips, request.viewing)
+    if not study and (request.by or request.objects or request.text_reader):
+        raise UserError(
+            f"{folder.root} has no fixations, which --by, --objects and --words need. "
+            "Leave these out to draw its maps."
+        )
+
     source = Source.of_data(folder.root, out)
     with output_folder(out), results_folder(out, "analyze", source, replace) as temporary:
-        questions = []
-        for clip in with_progress(clips, "Analysing"):
-            gaze = observed(clip, config)
-            _write_maps(clip, gaze, temporary / safe_name(clip.name))
-            if isinstance(gaze, Fixations):
-                questions.append(contrasts.Question.of(clip, config))
-        findings: dict[str, Any] = {
+        summary: dict[str, Any] = {
             "synthetic": folder.synthetic,
             "questions": len(clips),
             "media": len({clip.media for clip in clips}),
+            "notes": [] if study else ["Without fixations, no difference can be tested."],
         }
-        findings |= _statistics(questions, temporary) if questions else {}
-        (temporary / "analysis.json").write_text(json.dumps(findings, indent=1))
+        findings = study and _findings(study, request, temporary, summary["notes"])
+        if findings:
+            for name, table in tables(findings, folder.stated_splits):
+                _write(temporary / name, table)
+            summary |= _summary(findings, request)
 
-        def picture(path: Path) -> str:
-            return inline(Canvas(read_picture(path), (0, 1100)).pixels)
+        with workers(len(clips) > _FEW_CLIPS and not request.few_figures) as submit:
+            illustrator = Illustrator(temporary, request.viewing, request.few_figures, submit)
+            if findings:
+                illustrator.draw_study(findings)
+            illustrator.draw_published([clip for clip in clips if "fixations" not in clip.tables])
 
-        write_page(
-            temporary / "report.html",
-            "analysis.html",
-            title=f"Gaze in {folder.root.resolve().name}",
-            latitude_figure=picture(temporary / "latitude.png") if questions else None,
-            pictures=map(picture, spread(sorted(temporary.glob("*/maps.png")), 12)),
-            **findings,
-        )
+        (temporary / "analysis.json").write_text(json.dumps(summary, indent=1))
+        title = f"Gaze in {folder.root.resolve().name}"
+        write_report(temporary / "report.html", title, summary, findings, illustrator.drawn)
+    return summary
+
+
+def as_text(summary: dict[str, Any]) -> str:
+    """The report's first part."""
+    parts = [wording.counted(summary["questions"], "question")]
+    for answer in summary.get("answers", ()):
+        lines = [f"- {sentence}\n  {figures}" for sentence, figures in answer["findings"]]
+        parts.append("\n".join(filter(None, [answer["headline"], *lines, answer["rest"]])))
+    return "\n\n".join([*parts, *summary["notes"]])
+
+
+def _findings(study: Study, request: Request, out: Path, notes: list[str]) -> Findings:
+    has_areas = any("areas" in clip.tables for clip in study.clips.values())
+    finds_areas = bool(request.objects or request.text_reader)
+    by = list(request.by)
+    if (has_areas or finds_areas) and not {*_AREA} & {*map(keyword, study.conditions)}:
+        by = [name for name in by if keyword(name) not in _AREA]  # Each area is always compared.
+    factors = choose_factors(study, by, notes)
+
+    found = None
+    if finds_areas:
+        found = found_areas.find_areas(study, request.objects, request.text_reader)
+        _write(out / "found_areas.csv", found)
+        notes += found_areas.not_found(study, found, request.objects, bool(request.text_reader))
+    findings = Findings.of(study, factors, found_areas.with_found(study, found))
+    notes += wording.limits(findings)
     return findings
 
 
-def as_text(findings: dict[str, Any]) -> str:
-    tables = [pd.DataFrame(findings.get(name, ())) for name in ("accuracy", "contrasts")]
-    shown = [t.drop(columns="interval").round(4).to_string(index=False) for t in tables if len(t)]
-    return "\n\n".join([f"{findings['questions']} questions", *shown])
-
-
-def _statistics(questions: list[contrasts.Question], out: Path) -> dict[str, Any]:
-    clips = [question.clip for question in questions]
-    trials = pd.concat([question.trials for question in questions])
-    write_table(out / "trials.csv", trials.to_dict("records"))
-    latitude, shares = contrasts.latitude_bias(clips)
-    latitude_figure(out / "latitude", shares, latitude["unit"])
+def _summary(findings: Findings, request: Request) -> dict[str, Any]:
+    study = findings.study
+    answers = [wording.answer(each, findings.contrasts, study.pooled) for each in findings.factors]
     return {
-        "trials": len(trials),
-        "correct": int((trials["correct"] == 1).sum()),
-        "incorrect": int((trials["correct"] == 0).sum()),
-        "accuracy": contrasts.accuracy(trials, clips),
-        "latitude": latitude,
-        "permutations": contrasts.PERMUTATIONS,
-        "contrasts": contrasts.contrasts(questions),
+        "trials": len(study.trials),
+        "people": int(study.people.max()) + 1,
+        "pooled": study.pooled,
+        "stimuli": len(study.stimuli),
+        "correct": int((study.trials["correct"] == 1).sum()),
+        "incorrect": int((study.trials["correct"] == 0).sum()),
+        "accuracy": description.accuracy(study),
+        "latitude": description.latitude_bias(study)[0],
+        "permutations": SHUFFLES,
+        "by": [factor.column for factor in findings.factors],
+        "answers": list(map(vars, answers)),
+        "methods": methods(
+            findings, found_areas.method(request.objects, bool(request.text_reader))
+        ),
+        "contrasts": [each.to_dict() for each in findings.contrasts],
     }
 
 
-def _write_maps(clip: Clip, gaze: Observed | None, out: Path) -> None:
-    shape = comparison_shape(clip)
-    if not (targets := gaze and gaze.overall(shape)):
-        return
-    area = cell_areas(*shape, clip.spherical)
-    maps = {name: measures.mass(targets[name].density, area) for name in GROUPS if name in targets}
-    if CORRECT in maps and INCORRECT in maps:
-        maps["difference"] = maps[CORRECT] - maps[INCORRECT]
-    frame = next(pick_frames(clip.media, clip.fps, [clip.info.frames // 2]))
-    people = {name: target.people for name, target in targets.items()}
-    densities = {name: values / area for name, values in maps.items()}
-    counted = people if "fixations" in clip.tables else {}
-    maps_figure(out / "maps", frame.rgb, densities, counted, clip.text or clip.name)
-    np.savez_compressed(out / "maps.npz", allow_pickle=False, **maps)
+def _write(path: Path, table: pd.DataFrame) -> None:
+    names = list(table)
+    write_table(path, (dict(zip(names, row, strict=True)) for row in table.itertuples(False, None)))

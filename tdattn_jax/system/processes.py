@@ -1,0 +1,48 @@
+"""Sharing work that holds Python's lock, such as drawing figures, among several processes."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import contextmanager
+from typing import Any
+
+_MOST_WORKERS = 4
+Submit = Callable[..., None]
+
+
+@contextmanager
+def workers(worthwhile: bool) -> Iterator[Submit]:
+    """Gives a function that takes a function and its arguments. All are done when the block ends.
+
+    A process takes a second or two to start. Unless that is `worthwhile`, none is used.
+    """
+    if not worthwhile or (count := min(os.cpu_count() or 1, _MOST_WORKERS)) == 1:
+        yield lambda function, *arguments: function(*arguments)
+        return
+
+    pending = deque[Future[Any]]()
+    with ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _follow_parent) as pool:
+
+        def submit(function: Callable[..., Any], *arguments: Any) -> None:
+            pending.append(pool.submit(function, *arguments))
+            if len(pending) > 2 * count:  # Waiting arguments take memory.
+                pending.popleft().result()
+
+        yield submit
+        for each in pending:
+            each.result()
+
+
+def _follow_parent() -> None:
+    """The parent answers Ctrl-C, and a worker ends with it however it ends."""
+
+    def end_with(parent: Any) -> None:
+        parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with, args=[multiprocessing.parent_process()], daemon=True).start()
