@@ -45,6 +45,7 @@ class Findings:
     tested: dict[Measure, pd.Series]
     """Those that are compared, with the areas' measures."""
     area_gaze: AreaGaze | None
+    likenesses: list[Likeness]
     partners: int
     """How many others each scanpath was compared with, at most."""
     contrasts: list[Contrast]
@@ -69,7 +70,7 @@ class Findings:
             likenesses = [Likeness.of(study, stimulus, partners) for stimulus in stimuli]
             measures |= dict(likeness_to_others(study, likenesses))
         contrasts = all_contrasts(study, factors, tested, likenesses)
-        return cls(study, factors, areas, measures, tested, gaze, partners, contrasts)
+        return cls(study, factors, areas, measures, tested, gaze, likenesses, partners, contrasts)
 
 
 def _of_areas(gaze: AreaGaze | None, untested: frozenset[str]) -> dict[Measure, pd.Series]:

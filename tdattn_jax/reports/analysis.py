@@ -36,6 +36,7 @@ def write_report(
         title=title,
         sections=sections,
         overall=_means(findings, None) if findings and not sections else {},
+        area_summary=wording.area_summary(findings) if findings else "",
         drawn=drawn,
         picture=picture,
         wording=wording,

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tdattn_jax.analysis.contrasts import MAP_CC, Contrast
+from tdattn_jax.analysis.contrasts import Contrast
 from tdattn_jax.reports.analysis_wording import LEVEL, label_of
 from tdattn_jax.reports.pages import new_figure, save_figure
 from tdattn_jax.reports.stimulus_figures import COLOURS
 
 _ANSWER_COLOURS = {"correct": COLOURS[0], "incorrect": COLOURS[1], "all": "#444444"}
-_MOST_ROWS, _MOST_PANELS = 30, 6
+_MOST_ROWS, _MOST_PANELS = 40, 6
 
 
 def differences_figure(stem: Path, contrasts: Sequence[Contrast]) -> bool:
@@ -22,7 +22,6 @@ def differences_figure(stem: Path, contrasts: Sequence[Contrast]) -> bool:
     Of too many measures or pairs, those with the smallest p-values are drawn.
     """
     drawn = [c for c in contrasts if c.interval and c.effect_size and c.sides == c.conditions]
-    drawn = [each for each in drawn if each.measure != MAP_CC]
     if not drawn:
         return False
     ranked = sorted(drawn, key=lambda each: each.p_value)
@@ -48,6 +47,8 @@ def differences_figure(stem: Path, contrasts: Sequence[Contrast]) -> bool:
             axes.set_title(title, size=9)
             axes.tick_params(axis="y", length=0)
         panels[0].set_yticks(range(len(rows)), labels)
+        reach = 1 + max(abs(each.effect_size or 0) for each in drawn)
+        panels[0].set_xlim(np.clip(panels[0].get_xlim(), -reach, reach))
         panels[0].set_ylim(len(rows) - 0.5, -0.5)
         figure.supxlabel(
             "Difference in standard deviations of trials, with its 95% interval.\n"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tdattn_jax.analysis.contrasts import MAP_CC, SEPARATION, Contrast
-from tdattn_jax.analysis.factors import Factor, open_columns
+from tdattn_jax.analysis.factors import Factor
 from tdattn_jax.analysis.findings import Findings
 from tdattn_jax.analysis.likeness import EDR, MULTIMATCH
 from tdattn_jax.analysis.multimatch import DIMENSIONS
@@ -14,7 +14,7 @@ from tdattn_jax.analysis.trial_measures import Measure
 from tdattn_jax.data.gaze_tables import CORRECT
 
 LEVEL = 0.05
-_MOST_AREAS = 6
+_MOST_AREAS, _MOST_NAMED = 6, 12
 _MORE = {
     "fixations": "There were more fixations{}",
     "viewing_ms": "People looked for longer",
@@ -98,20 +98,43 @@ def answer(factor: Factor, contrasts: Sequence[Contrast], pooled: bool) -> Answe
 
     of_trials = [each for each in found if each.sides == each.conditions]
     findings = [*_places(found, pooled), *_measures(of_trials, pooled), *_paths(found, pooled)]
-    differing = {each.measure.area or each.measure for each in of_trials}
-    same = dict.fromkeys(
-        each.measure.label
-        for each in tested
-        if each.sides == each.conditions and not each.measure.area and each.measure not in differing
-    )
-    if quiet := {each.measure.area for each in tested} - differing - {""}:
-        names = listed(f"“{name}”" for name in sorted(quiet))
-        same[f"gaze in {names if len(quiet) <= _MOST_AREAS else f'{len(quiet)} areas'}"] = None
-    rest = f"No difference was found in {listed(same, 'or')}." if same else ""
+    rest = _unfound([each for each in tested if each.sides == each.conditions])
     if (more := len({each.measure.area for each in of_trials} - {""}) - _MOST_AREAS) > 0:
         rest += f" Gaze differed in {counted(more, 'more area')} too; see the tables."
     headline = f"Gaze differed {subject}: {len(found)} of {tests} hold after adjustment."
     return Answer(headline, findings, rest.strip())
+
+
+def _unfound(contrasts: Sequence[Contrast]) -> str:
+    """The measures and areas in which no contrast holds."""
+    best: dict[str, list[float]] = {}
+    for each in contrasts:
+        name = f"gaze in “{each.measure.area}”" if each.measure.area else each.measure.label
+        best[name] = np.minimum(best.get(name, 1), [each.p_value, each.p_adjusted]).tolist()
+    hinted = [name for name, (p, adjusted) in best.items() if p < LEVEL <= adjusted]
+    same = [name for name, (p, _) in best.items() if p >= LEVEL]
+
+    def few(names: list[str], word: str) -> str:
+        more = len(names) - _MOST_NAMED
+        return listed([*names[:_MOST_NAMED], f"{more} more"] if more > 1 else names, word)
+
+    rest = f"No difference was found in {few(same, 'or')}." if same else ""
+    if hinted:
+        rest += f" Significant only before adjustment, and so unconfirmed: {few(hinted, 'and')}."
+    return rest
+
+
+def area_summary(findings: Findings) -> str:
+    """Which areas drew the most gaze, whatever the condition."""
+    shares = {m.area: v for m, v in findings.tested.items() if m.name == "fixation_share"}
+    parts = [
+        f"“{area}” had {shares[area].mean():.1%} of the fixations"
+        + f" and was looked at in {(shares[area] > 0).mean():.0%} of the trials"
+        * (not findings.study.pooled)
+        for area in sorted(shares, key=lambda area: -shares[area].mean())[:3]
+    ]
+    lead = "Of the areas, these drew the most gaze where they were present"
+    return f"{lead}: {'; '.join(parts)}." if parts else ""
 
 
 def _places(found: Sequence[Contrast], pooled: bool) -> Iterator[tuple[str, str]]:
@@ -175,7 +198,7 @@ def _pair(contrast: Contrast, word: str = "against") -> str:
 
 def _others(contrasts: Sequence[Contrast]) -> str:
     count = len(contrasts) - 1
-    return f" {counted(count, 'other pair')} of conditions differed too." if count else ""
+    return f" It also differed in {counted(count, 'other pair')} of conditions." if count else ""
 
 
 def _figures(contrast: Contrast, pooled: bool) -> str:
@@ -191,64 +214,3 @@ def _figures(contrast: Contrast, pooled: bool) -> str:
         f"{counted(contrast.stimuli, 'stimulus', 'stimuli')}.",
     ]
     return "; ".join(filter(None, parts))
-
-
-def limits(findings: Findings) -> Iterator[str]:
-    """What could not be tested, or holds less widely than a reader would assume."""
-    study, contrasts = findings.study, findings.contrasts
-    if not findings.factors:
-        columns = [f"--by {name}" for name in open_columns(study)]
-        cure = f"Try {listed(columns, 'or')}." if columns else "Add a column of conditions to "
-        cure += "" if columns else "clips.csv or fixations.csv, and name it with --by."
-        yield f"No conditions were compared: no stimulus has several tasks or answers. {cure}"
-    if study.pooled:
-        yield (
-            "The viewers are pooled, so nothing shows how much people differ. The tests allow for "
-            "other stimuli, but hold only for these viewers; if each condition had its own "
-            "viewers, a difference may be one between those groups. Whether the maps differ by "
-            "more than chance, the number and order of a person's fixations, saccades and "
-            "scanpaths cannot be tested."
-        )
-    missing = {
-        "start_ms": "viewing time" + " or time to first fixation" * bool(findings.area_gaze),
-        "duration_ms": "fixation duration" + " or dwell time" * bool(findings.area_gaze),
-    }
-    for column, lost in missing.items():
-        if study.fixations[column].isna().all():
-            yield f"The fixations have no {column}, so there is no {lost}."
-
-    tested = [each for each in contrasts if each.interval]
-    if untested := [each for each in contrasts if not each.interval]:
-        yield (
-            f"{_some(untested, contrasts)} cannot be tested: a condition has only one person, or "
-            "one person on one stimulus. Their p-value is given as 1."
-        )
-    if narrow := [each for each in tested if "stimuli" not in each.holds_for]:
-        yield (
-            f"{_some(narrow, contrasts)} rest on one stimulus in each condition. They hold for "
-            "other people, but not for other stimuli."
-        )
-    if (narrow := [each for each in tested if "people" not in each.holds_for]) and not study.pooled:
-        yield f"{_some(narrow, contrasts)} rest on one person, and do not hold for other people."
-    for factor in findings.factors:
-        own = [each for each in contrasts if each.by == factor.column]
-        paired = {each.conditions for each in own if "stimuli" in each.within}
-        if apart := [f"“{a}” and “{b}”" for a, b in factor.pairs if (a, b) not in paired]:
-            yield (
-                "These conditions were mostly shown on different stimuli, so a difference may "
-                f"come from the choice of stimuli: {'; '.join(apart[:6])}"
-                f"{'; and more' * (len(apart) > 6)}."
-            )
-        mapped = {each.conditions for each in own if each.measure == MAP_CC}
-        if study.people.any() and (few := [p for p in factor.pairs if p in paired - mapped]):
-            yield (
-                f"The maps and scanpaths of “{few[0][0]}” and “{few[0][1]}”"
-                f"{f' (and of {len(few) - 1} more pairs)' * (len(few) > 1)} cannot be tested: no "
-                "stimulus has enough people in each."
-            )
-
-
-def _some(some: Sequence[Contrast], every: Sequence[Contrast]) -> str:
-    if len(some) == len(every):
-        return "The contrasts"
-    return f"{len(some)} of the contrasts, such as “{some[0].name}”,"

@@ -22,6 +22,7 @@ from tdattn_jax.data.table_writing import write_table
 from tdattn_jax.reports import analysis_wording as wording
 from tdattn_jax.reports.analysis import write_report
 from tdattn_jax.reports.analysis_figures import Illustrator
+from tdattn_jax.reports.analysis_limits import limits
 from tdattn_jax.reports.analysis_methods import methods
 from tdattn_jax.system.errors import UserError
 from tdattn_jax.system.processes import workers
@@ -109,7 +110,7 @@ def _findings(study: Study, request: Request, out: Path, notes: list[str]) -> Fi
         _write(out / "found_areas.csv", found)
         notes += found_areas.not_found(study, found, request.objects, bool(request.text_reader))
     findings = Findings.of(study, factors, found_areas.with_found(study, found))
-    notes += wording.limits(findings)
+    notes += limits(findings)
     return findings
 
 
