@@ -3,15 +3,22 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from tdattn_jax.cli import options
+from tdattn_jax.system.errors import UserError
 
 
 def evaluate(
-    run: options.RunFolder,
+    run: Annotated[Path | None, Argument(help="A run folder.")] = None,
+    maps: Annotated[
+        Path | None, Option(metavar="DIR", help="Maps that any model saved, instead of RUN.")
+    ] = None,
+    against: Annotated[
+        Path | None, Option(metavar="RUN|DIR", help="Test the difference from this other model.")
+    ] = None,
     data: Annotated[Path | None, Option(help="[default: the one it was trained on]")] = None,
-    split: options.Split = "test",
+    split: Annotated[str, Option(help="train, val, test or all.")] = "test",
     boxes: Annotated[
         str | None, Option(metavar="FILE|auto", help="Choose among these, not the annotated ones.")
     ] = None,
@@ -26,25 +33,41 @@ def evaluate(
     text_reader: options.TextReader = None,
     backbone_weights: options.BackboneWeights = None,
 ) -> None:
-    """Score a run's best checkpoint beside trivial baselines."""
+    """Score a run's best checkpoint, or another model's maps, beside trivial baselines."""
+    if (run is None) == (maps is None):
+        raise UserError("Name what to score: either a RUN or --maps.")
+    from tdattn_jax.data.folder import DataFolder
     from tdattn_jax.reports.evaluation import as_text
-    from tdattn_jax.runs.run import open_runs
+    from tdattn_jax.runs.run import is_run, open_runs
     from tdattn_jax.system.files import refuse_to_overwrite
     from tdattn_jax.system.logs import logger
     from tdattn_jax.training.devices import Devices
-    from tdattn_jax.workflows import evaluate as workflow
+    from tdattn_jax.workflows.compare import Contender, assess, name_of
     from tdattn_jax.workflows.evaluation_page import write_page
 
     if report:
         refuse_to_overwrite(report)
     local = {"text_encoder": text_encoder, "detector": detector, "pose_model": pose_model}
-    runs = open_runs(run, **local, text_reader=text_reader, backbone_weights=backbone_weights)
-    runs[0].note_unused(boxes=boxes)
-    folder = runs[0].open_data(data)
-    evaluation = workflow.evaluate(runs, folder, split, Devices.find(devices), boxes)
+    local |= {"text_reader": text_reader, "backbone_weights": backbone_weights}
+    runs = open_runs(run, **local) if run else []
+    saved = against if against and against.is_dir() and not is_run(against) else None
+    others = open_runs(against, **local) if against and not saved else []
+    if runs or others:
+        (runs or others)[0].note_unused(boxes=boxes)
+        folder = (runs or others)[0].open_data(data)
+    elif data:
+        folder = DataFolder.open(data)
+    else:
+        raise UserError("--maps needs --data, the data folder whose gaze they are scored against.")
+
+    model: Contender = maps or runs
+    evaluation, comparison = assess(
+        model, saved or others or None, folder, split, Devices.find(devices), boxes
+    )
     values = dataclasses.asdict(evaluation.report)
-    print(json.dumps(values) if as_json else as_text(values), flush=True)
-    if page := report or (None if runs[0].built_in else run / f"report-{split}.html"):
-        title = f"{run.resolve().name} on {folder.root.resolve().name}"
-        write_page(evaluation, runs, page, title)
+    values |= {"against": dataclasses.asdict(comparison)} if comparison else {}
+    print(json.dumps(values) if as_json else as_text(values, evaluation.headline), flush=True)
+    if page := report or (run / f"report-{split}.html" if run and not runs[0].built_in else None):
+        title = f"{name_of(model)} on {folder.root.resolve().name}"
+        write_page(evaluation, values, runs, page, title)
         logger.info(f"The full report is {page}")

@@ -3,8 +3,10 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from jaxtyping import Float
+from numpy.typing import ArrayLike
+
+from tdattn_jax.core.intervals import SHARE, UNBOUNDED, Interval, Scale, Units, mean_interval
 
 
 def roc_area(
@@ -22,15 +24,14 @@ def roc_area(
     return float((below[first] + below[last]).mean() / (2 * below[-1]))
 
 
-def interval_by(values: pd.Series, units: Any) -> tuple[float, float] | None:
-    """The 95% bootstrap interval of a mean when whole units, such as media files, are resampled."""
-    groups = values.groupby(np.asarray(units)).agg(["sum", "count"])
-    totals, counts = groups[groups["count"] > 0].to_numpy().T
-    if len(counts) < 2:
-        return None
-    draws = np.random.default_rng(0).integers(len(counts), size=(1000, len(counts)))
-    low, high = np.percentile(totals[draws].sum(1) / counts[draws].sum(1), [2.5, 97.5])
-    return float(low), float(high)
+def interval_by(values: ArrayLike, units: ArrayLike, scale: Scale | None = None) -> Interval:
+    """The 95% interval of a mean where only whole units, such as stimuli, are independent.
+
+    Without a `scale`, values that are all 0 or 1 are taken for a share.
+    """
+    scores = np.asarray(values, float)
+    binary = np.isin(scores[~np.isnan(scores)], (0, 1)).all()
+    return mean_interval(Units.of(scores, units), scale or (SHARE if binary else UNBOUNDED))
 
 
 def spread(items: Any, most: int) -> Any:

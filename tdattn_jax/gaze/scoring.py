@@ -11,19 +11,17 @@ import numpy as np
 import pandas as pd
 
 from tdattn_jax.configs.gaze import GazeData
-from tdattn_jax.core.statistics import spread
 from tdattn_jax.core.types import Arrays
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.gaze_tables import ALL, CORRECT, INCORRECT
 from tdattn_jax.gaze import measures
 from tdattn_jax.gaze.blur import Shape, histogram
-from tdattn_jax.gaze.mean_map import SAMPLE_CLIPS
 from tdattn_jax.gaze.observed import Target, Targets, observed
+from tdattn_jax.gaze.other_stimuli import OtherStimuli
 from tdattn_jax.gaze.problem import GazeProblem, require_projection
 from tdattn_jax.gaze.task_difference import stimuli_with_several_tasks, task_difference_cc
 from tdattn_jax.geometry.sphere import cell_areas
-from tdattn_jax.media.copies import content_id
 from tdattn_jax.problem import Thresholds
 
 _FLAT_WIDTH, _SPHERE_SHAPE = 200, (128, 256)
@@ -48,16 +46,11 @@ def rescale(values: np.ndarray, shape: Shape, wrap: bool) -> np.ndarray:
 
 class GazeScorer:
     def __init__(
-        self,
-        config: GazeData,
-        mean: np.ndarray,
-        clips: Sequence[Clip],
-        others: Sequence[Clip],
-        baselines: bool,
+        self, config: GazeData, folder: DataFolder, clips: Sequence[Clip], baselines: bool
     ) -> None:
-        """`others` give the shuffled AUC its negatives. Validation needs no `baselines`."""
-        self._baselines, self._clips = baselines, {clip.name: clip for clip in clips}
-        self._config, self._mean, self._others = config, mean, spread(others, SAMPLE_CLIPS)
+        """`clips` are those of the folder that will be scored. Validation needs no `baselines`."""
+        self._config, self._baselines = config, baselines
+        self._clips, self._others = {clip.name: clip for clip in clips}, OtherStimuli.of(folder)
         self._stimuli = stimuli_with_several_tasks(clips)
         self._context = functools.lru_cache(64)(self._context_of)
 
@@ -66,9 +59,7 @@ class GazeScorer:
         cls, problem: GazeProblem, folder: DataFolder, clips: list[Clip], baselines: bool
     ) -> "GazeScorer":
         require_projection(clips, problem.projection, "the run")
-        mean = np.array(problem.facts["mean_map"], np.float32)
-        alike = [clip for clip in folder.clips if clip.projection == problem.projection]
-        return cls(problem.config.data, mean, clips, alike, baselines)
+        return cls(problem.config.data, folder, clips, baselines)
 
     def measure(self, clip: Clip, example: Arrays, outputs: Arrays) -> dict[str, float | str]:
         shape, spherical = comparison_shape(clip), clip.spherical
@@ -159,16 +150,9 @@ class GazeScorer:
         return pd.DataFrame(found, rows.index)
 
     def _context_of(self, clip: Clip) -> tuple[Any, np.ndarray, np.ndarray]:
-        shape = comparison_shape(clip)
-        others = [points for media, points in self._looks if media != content_id(clip.media)]
-        elsewhere = histogram(np.concatenate([np.zeros((0, 2)), *others]), shape)
-        mean = rescale(self._mean, shape, clip.spherical)
-        return observed(clip, self._config), mean, elsewhere
-
-    @functools.cached_property
-    def _looks(self) -> list[tuple[Any, np.ndarray]]:
-        gazes = ((content_id(clip.media), observed(clip, self._config)) for clip in self._others)
-        return [(media, gaze.sample_points()) for media, gaze in gazes if gaze]
+        shape, others = comparison_shape(clip), self._others[clip.root, clip.projection]
+        mean = rescale(others.mean_map(clip), shape, clip.spherical)
+        return observed(clip, self._config), mean, histogram(others.points(clip), shape)
 
 
 def _as_prediction(half: Target) -> np.ndarray:

@@ -10,6 +10,8 @@ import pandas as pd
 from tdattn_jax.media.drawing import Canvas
 from tdattn_jax.reports.pages import inline, interval, new_figure, number, write_page
 
+_LEVEL = 0.05
+
 
 class Example(NamedTuple):
     caption: str
@@ -41,6 +43,7 @@ def write_report(
     brief = [
         name for name in report["metrics"] if "/" not in name or name.endswith(("/cc", "/nss"))
     ]
+    against = report.get("against")
     write_page(
         path,
         "evaluation.html",
@@ -50,12 +53,15 @@ def write_report(
         brief=brief,
         curves=_curves(logs, f"val/{headline}") if any(logs) else None,
         galleries=galleries,
+        counted=_stimuli(report),
+        verdict=against and _verdict(against, headline),
+        differences=against and _differences(against),
         **report,
     )
 
 
-def as_text(report: Mapping[str, Any]) -> str:
-    """The page's first table, for a terminal."""
+def as_text(report: Mapping[str, Any], headline: str) -> str:
+    """The page's first tables, for a terminal."""
     columns = {"model": report["metrics"], **report["baselines"]}
     cells = {
         name: {metric: number(scores.get(metric)) for metric in report["metrics"]}
@@ -63,10 +69,53 @@ def as_text(report: Mapping[str, Any]) -> str:
     }
     table = pd.DataFrame(cells)
     table.insert(1, "95% interval", list(map(interval, report["intervals"].values())))
+    table.insert(2, "stimuli", list(report["interval_stimuli"].values()))
     notes = ", ".join(
         f"{name.replace('_', ' ')}: {value}" for name, value in report["notes"].items()
     )
-    return f"{table.to_string()}\n{report['frames']} frames of {report['clips']} clips; {notes}"
+    counts = f"{report['frames']} frames of {report['clips']} clips on {_stimuli(report)}"
+    text = f"{table.to_string()}\n{counts}; {notes}"
+    if against := report.get("against"):
+        text += f"\n\n{_differences(against).to_string()}\n{_verdict(against, headline)}"
+    return text
+
+
+def _stimuli(counted: Mapping[str, Any]) -> str:
+    return "1 stimulus" if counted["stimuli"] == 1 else f"{counted['stimuli']} stimuli"
+
+
+def _p_value(value: float | None) -> str:
+    return "–" if value is None else f"{value:#.2g}"
+
+
+def _differences(against: Mapping[str, Any]) -> pd.DataFrame:
+    """The paired test's table, as text."""
+    cells = {
+        metric: {
+            **{name: number(row[name]) for name in ("model", "other", "difference")},
+            "95% interval": interval(row["interval"]),
+            "p": _p_value(row["p_value"]),
+            "p adjusted": _p_value(row["p_adjusted"]),
+            "stimuli": row["stimuli"],
+        }
+        for metric, row in against["differences"].items()
+    }
+    return pd.DataFrame.from_dict(cells, "index")
+
+
+def _verdict(against: Mapping[str, Any], headline: str) -> str:
+    """What the test of the headline metric, where higher is better, shows."""
+    other, row = against["name"], against["differences"].get(headline)
+    if row is None or row["p_value"] is None:
+        verdict = f"A test of {headline} against {other} needs at least two stimuli."
+    elif row["p_value"] < _LEVEL:
+        side = "better" if row["difference"] > 0 else "worse"
+        verdict = f"On {_stimuli(row)}, the model is {side} than {other} in {headline}."
+    else:
+        verdict = f"These {_stimuli(row)} do not tell the model from {other} in {headline}."
+    if count := against["left_out"]:
+        verdict += f" The test leaves out {count} of the clips, which {other} cannot be scored on."
+    return verdict
 
 
 def _beside_labels(example: Example) -> np.ndarray:

@@ -230,6 +230,11 @@ def fold_path(path: Path, fold: int) -> Path:
     return path / f"fold-{fold}"
 
 
+def is_run(path: Path) -> bool:
+    """Whether the folder holds a run, or the folds of a cross-validation."""
+    return Run.exists(path) or Run.exists(fold_path(path, 0))
+
+
 def with_split(runs: Sequence[Run], folder: DataFolder, split: str) -> list[Run]:
     """Of folds over several folders, some may have none of one folder's clips in a split."""
     return [run for run in runs if run.divide(folder).split(split)] or list(runs)

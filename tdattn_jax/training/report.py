@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tdattn_jax.core.intervals import Interval
+from tdattn_jax.core.metrics import scale_of
 from tdattn_jax.core.statistics import interval_by
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.media.copies import content_keys
@@ -14,7 +16,6 @@ from tdattn_jax.problem import Thresholds
 
 Metrics = dict[str, float | None]
 """None where a metric applies to no frame."""
-Interval = tuple[float, float] | None
 
 
 @dataclass(frozen=True)
@@ -24,11 +25,14 @@ class Report:
     groups: dict[str, dict[str, Metrics]]
     """By column, then by its value."""
     intervals: dict[str, Interval]
-    """95%, from resampling media, since clips share them or their copies."""
+    """95%, over stimuli: clips that share their media, or a copy of it, count as one."""
+    interval_stimuli: dict[str, int]
+    """How many stimuli each interval rests on."""
     group_intervals: dict[str, dict[str, Interval]]
     """Of the headline metric."""
     frames: int
     clips: int
+    stimuli: int
     thresholds: dict[str, float]
     notes: dict[str, Any]
 
@@ -42,7 +46,7 @@ def summarise(
     headline: str | None = None,
 ) -> Report:
     """Without a `headline` metric there are no groups or intervals, as in validation."""
-    own = scores.filter(regex="^[^_:][^:]*$")
+    own, media = own_scores(scores), measures.index.map(stimuli_of(clips)).to_numpy()
     baselines: dict[str, Metrics] = {}
     for column, value in _means(scores.filter(like=":")).items():
         baseline, metric = column.split(":")
@@ -52,9 +56,7 @@ def summarise(
     group_intervals: dict[str, dict[str, Interval]] = {}
     intervals: dict[str, Interval] = {}
     if headline:
-        keys = content_keys(clip.media for clip in clips)
-        media = measures.index.map({c.name: keys[c.media] for c in clips}).to_numpy()
-        intervals = {name: interval_by(own[name], media) for name in own}
+        intervals = {name: interval_by(own[name], media, scale_of(name)) for name in own}
         described = {c.name: {"text": c.text, "subject": c.subject, **c.groups} for c in clips}
         by_clip = pd.DataFrame.from_dict(described, "index").loc[measures.index]
         by_frame = measures.select_dtypes(exclude="number").filter(regex="^[^_]")
@@ -62,11 +64,12 @@ def summarise(
             if (values != "").any():
                 members = own.groupby(values.to_numpy()).indices
                 groups[name] = {
-                    value: _means(own.iloc[rows]) | {"frames": len(rows)}
+                    value: _means(own.iloc[rows])
+                    | {"frames": len(rows), "stimuli": len(set(media[rows]))}
                     for value, rows in members.items()
                 }
                 group_intervals[name] = {
-                    value: interval_by(own[headline].iloc[rows], media[rows])
+                    value: interval_by(own[headline].iloc[rows], media[rows], scale_of(headline))
                     for value, rows in members.items()
                 }
     return Report(
@@ -74,12 +77,25 @@ def summarise(
         baselines=baselines,
         groups=groups,
         intervals=intervals,
+        interval_stimuli={name: len(set(media[own[name].notna()])) for name in intervals},
         group_intervals=group_intervals,
         frames=len(measures),
         clips=measures.index.nunique(),
+        stimuli=len(set(media)),
         thresholds=dict(thresholds),
         notes=notes,
     )
+
+
+def own_scores(scores: pd.DataFrame) -> pd.DataFrame:
+    """Without those of the baselines."""
+    return scores.filter(regex="^[^_:][^:]*$")
+
+
+def stimuli_of(clips: Sequence[Clip]) -> dict[str, str]:
+    """By the clip's name, a key that is the same for the same media."""
+    keys = content_keys(clip.media for clip in clips)
+    return {clip.name: keys[clip.media] for clip in clips}
 
 
 def _means(scores: pd.DataFrame) -> Metrics:

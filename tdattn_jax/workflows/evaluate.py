@@ -20,16 +20,18 @@ from tdattn_jax.system.logs import logger
 from tdattn_jax.system.terminal import with_progress
 from tdattn_jax.training.devices import Devices
 from tdattn_jax.training.evaluation import Evaluator, measure_frames
-from tdattn_jax.training.report import Report, summarise
+from tdattn_jax.training.report import Report, own_scores, summarise
 
 
 @dataclass(frozen=True)
 class Evaluation:
     report: Report
-    headline: pd.DataFrame
-    """Each labelled frame's `score` and `frame`, indexed by its clip's name."""
+    headline: str
+    scores: pd.DataFrame
+    """A column for each metric, indexed by the clip's name and the frame."""
+    clips: list[Clip]
     models: dict[str, tuple[Clip, Model[Any]]]
-    """By the clip's name."""
+    """By the clip's name. Saved maps have none."""
 
 
 def evaluate(
@@ -42,7 +44,7 @@ def evaluate(
 ) -> Evaluation:
     """Several runs are the folds of a cross-validation, whose frames are pooled."""
     all_measures, all_scores, models = [], [], dict[str, tuple[Clip, Model[Any]]]()
-    scored, left_out = _held_out(runs, folder, split)
+    scored, left_out = held_out_clips(runs, folder, split)
     for run, unseen in scored:
         model, problem = Model.of(run), run.problem
         # A data folder's media are readable, so no clip is left out.
@@ -78,11 +80,14 @@ def evaluate(
     thresholds = model.thresholds if len(runs) == 1 else {}
     clips = [clip for clip, _ in models.values()]
     report = summarise(scores, measures, clips, notes, thresholds, problem.headline)
-    headline = pd.DataFrame({"score": scores[problem.headline], "frame": measures["_frame"]})
-    return Evaluation(report, headline, models)
+    return Evaluation(report, problem.headline, by_frame(scores, measures), clips, models)
 
 
-def _held_out(
+def by_frame(scores: pd.DataFrame, measures: pd.DataFrame) -> pd.DataFrame:
+    return own_scores(scores).set_index(measures["_frame"], append=True)
+
+
+def held_out_clips(
     runs: Sequence[Run], folder: DataFolder, split: str
 ) -> tuple[list[tuple[Run, list[Clip]]], list[str]]:
     """Each run that has clips whose media it has not seen, with those; and the others' names."""

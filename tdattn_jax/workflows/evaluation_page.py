@@ -1,8 +1,7 @@
 """An evaluation's HTML page, with its best and worst examples predicted again and drawn."""
 
-import dataclasses
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +17,19 @@ _EXAMPLE_WITHIN = 40
 """Examples come from a clip's first labelled frames, which are quick to reach."""
 
 
-def write_page(evaluation: Evaluation, runs: Sequence[Run], path: Path, title: str) -> None:
-    name, by_clip = runs[0].problem.headline, evaluation.headline.dropna().groupby(level=0)
+def write_page(
+    evaluation: Evaluation, report: Mapping[str, Any], runs: Sequence[Run], path: Path, title: str
+) -> None:
+    """`report` is what `eval --json` prints. Saved maps have no `runs`, and so no examples."""
+    logs = [read_log(run.path) for run in runs]
+    examples = _examples(evaluation) if runs else {}
+    write_report(path, title, report, evaluation.headline, logs, examples)
+
+
+def _examples(evaluation: Evaluation) -> dict[str, list[Example]]:
+    name = evaluation.headline
+    scores = evaluation.scores[name].dropna().rename_axis(["clip", "frame"])
+    by_clip = scores.reset_index("frame", name="score")[["score", "frame"]].groupby(level=0)
     ranked = list(by_clip["score"].mean().sort_values(kind="stable").index)
     count = min(_EXAMPLES, len(ranked) // 2) or 1
 
@@ -41,9 +51,7 @@ def write_page(evaluation: Evaluation, runs: Sequence[Run], path: Path, title: s
         )
         return Example(caption, overlay, labels[0] if labels else None, recall)
 
-    examples = {
+    return {
         "The best examples": [example(clip, best=True) for clip in ranked[::-1][:count]],
         "The worst examples": [example(clip, best=False) for clip in ranked[:count]],
     }
-    logs = [read_log(run.path) for run in runs]
-    write_report(path, title, dataclasses.asdict(evaluation.report), name, logs, examples)

@@ -25,8 +25,8 @@ def scored(folder, maps, clips=CLIPS):
         for name, (x, y) in PLACES.items()
         for viewer in "pq"
     )
-    clips = DataFolder.open(folder(clips, fixations=table)).clips
-    scorer = GazeScorer(GazeData(), np.ones((4, 8), np.float32), clips, clips, True)
+    clips = (data := DataFolder.open(folder(clips, fixations=table))).clips
+    scorer = GazeScorer(GazeData(), data, clips, True)
     example = {"frame": 0, "time_s": 0.0, "labelled": True}
     answers = [(clip, example, {"all": maps[clip.name].astype(np.float32)}) for clip in clips]
     return scorer.scores(measure_frames(answers, scorer, Devices.find(1)), {})

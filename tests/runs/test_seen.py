@@ -68,7 +68,7 @@ def test_copies_share_a_side_unless_a_run_had_them_apart(tmp_path):
 
 def test_copies_are_one_unit_of_an_interval(tmp_path):
     scores = pd.DataFrame({"cc": [0.2, 0.8]}, ["c0", "c1"])
-    for name, pictures, interval in (("same", [0, 0], None), ("other", [0, 1], (0.2, 0.8))):
+    for name, pictures, interval in (("same", [0, 0], None), ("other", [0, 1], (-1, 1))):
         clips = study(tmp_path / name, pictures).clips
         assert summarise(scores, scores, clips, {}, {}, "cc").intervals["cc"] == interval
 

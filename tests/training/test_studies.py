@@ -30,9 +30,13 @@ def test_the_table_on_a_worked_example():
     runs = pd.DataFrame(
         {"variant": ["full", "less"] * 2, "seed": [0, 0, 1, 1], "score": [0.8, 0.4, 0.9, 0.6]}
     )
-    assert as_markdown(runs, "score").splitlines()[2:] == [
-        "| full | 0.850 ± 0.340 |  |",
-        "| less | 0.500 ± 0.340 | -0.350 ± 0.481 |",
+    # The three stimuli have standard errors of 0.1 / √3, but 0.2 / √3 in `less`, and the same t.
+    spread = pd.DataFrame({"stimulus": [*"abc"], "offset": [-0.1, 0, 0.1], "frames": 5})
+    stimuli = runs.merge(spread, "cross")
+    stimuli["score"] += stimuli["offset"] * np.where(stimuli["variant"] == "less", 2, 1)
+    assert as_markdown(runs, stimuli, "score").splitlines()[2:] == [
+        "| full | 0.850 ± 0.340 |  | 0.429 to 1.271 |  |",
+        "| less | 0.500 ± 0.340 | -0.350 ± 0.481 | -0.102 to 1.102 | -0.891 to 0.191 |",
     ]
 
 
