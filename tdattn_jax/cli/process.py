@@ -75,6 +75,7 @@ def set_up_environment() -> None:
         "TDATTN_TRACE_CACHE": str(cache / "traced"),
         "JAX_COMPILATION_CACHE_DIR": str(cache / "compiled"),
         "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0.1",
+        "OPENBLAS_NUM_THREADS": "1",  # NumPy's products are small, and its waiting threads spin.
         "TF_CPP_MIN_LOG_LEVEL": "3",
         "OPENCV_LOG_LEVEL": "SILENT",  # It would repeat our message about a camera.
         "TRANSFORMERS_VERBOSITY": "error",
