@@ -185,7 +185,9 @@ def _unseen_variance(differences: Units, scale: Scale) -> float:
     """Right-or-wrong scores often agree on nearly every unit, which shows no spread at all."""
     if not scale.share:
         return 0
-    missing = max(0, min(_FEWEST_DIFFERING, len(differences)) - np.count_nonzero(differences.means))
+    missing = max(
+        0, min(_FEWEST_DIFFERING, len(differences)) - int(np.count_nonzero(differences.means))
+    )
     alike = np.ptp(differences.means) < 1e-12
     by_frame = alike * abs(differences.mean) / differences.counts.sum()  # McNemar's variance.
     return missing / differences.effective**2 + by_frame

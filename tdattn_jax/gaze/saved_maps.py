@@ -163,9 +163,8 @@ def _require_whole(path: Path, frames: list[int], clip: Clip, times: np.ndarray)
         return None
     edges = np.array([-1, *frames, len(times)])
     steps, seconds = np.diff(edges), np.diff(times[edges.clip(0, len(times) - 1)])
-    inner = slice(1, -1) if len(frames) > 1 else slice(1)
-    usual_steps, usual_s = np.median(steps[inner]), np.median(seconds[inner])
-    gaps = (steps > usual_steps + 1) & (seconds > max(_GAP * usual_s, 1 / 5 * (len(frames) == 1)))
+    usual_steps, usual_s = (np.median(s[1:-1]) if frames[1:] else 1 for s in (steps, seconds))
+    gaps = (steps > usual_steps + 1) & (seconds > _GAP * usual_s)
     for gap in np.flatnonzero(gaps)[:1]:
         raise UserError(
             f"{path} has no map from frame {edges[gap] + 1} to {edges[gap + 1] - 1} of the clip "

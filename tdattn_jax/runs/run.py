@@ -231,8 +231,9 @@ def fold_path(path: Path, fold: int) -> Path:
 
 
 def is_run(path: Path) -> bool:
-    """Whether the folder holds a run, or the folds of a cross-validation."""
-    return Run.exists(path) or Run.exists(fold_path(path, 0))
+    """Whether it names a run, a built-in run, or the folds of a cross-validation."""
+    built_in = len(path.parts) == 1 and Run.exists(BUILT_IN / path.name)
+    return built_in or Run.exists(path) or Run.exists(fold_path(path, 0))
 
 
 def with_split(runs: Sequence[Run], folder: DataFolder, split: str) -> list[Run]:
