@@ -75,11 +75,13 @@ def set_up_environment() -> None:
         "TDATTN_TRACE_CACHE": str(cache / "traced"),
         "JAX_COMPILATION_CACHE_DIR": str(cache / "compiled"),
         "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0.1",
+        "OPENBLAS_NUM_THREADS": "1",  # NumPy's products are small, and its waiting threads spin.
         "TF_CPP_MIN_LOG_LEVEL": "3",
         "OPENCV_LOG_LEVEL": "SILENT",  # It would repeat our message about a camera.
         "TRANSFORMERS_VERBOSITY": "error",
         "HF_HUB_VERBOSITY": "error",
         "HF_HUB_DISABLE_TELEMETRY": "1",
+        "ENABLE_RUNTIME_UPTIME_TELEMETRY": "0",  # JAX would turn it on for a TPU.
         "ORT_DISABLE_TELEMETRY": "1",
         "HF_HUB_DISABLE_PROGRESS_BARS": "1",
     }
