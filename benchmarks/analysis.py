@@ -49,7 +49,7 @@ def layout(design: str, people: int, stimuli: int, rng: np.random.Generator) -> 
 def trial_rates(
     design: str, people: int, stimuli: int, slopes: float, studies: int = 4000, layouts: int = 20
 ) -> dict[str, float]:
-    """People, stimuli and trials each have a standard deviation of 1, and so has the planted effect.
+    """People, stimuli and trials each have a standard deviation of 1. The planted effect is 1.
 
     `slopes` is that of the effect, over people and over stimuli.
     """
@@ -120,7 +120,7 @@ def simulate(people: int = 24, stimuli: int = 12, studies: int = 1000) -> None:
 
 @app.command()
 def relabel(data: Path, studies: int = 50) -> None:
-    """Per cent of tests that reject at 5%, when a real study's trials get meaningless conditions."""
+    """Per cent of tests that reject at 5%, when a real study gets meaningless conditions."""
     study = Study.of(DataFolder.open(data).clips, Viewing(GazeData()))
     assert study
     findings, rng = Findings.of(study, (), with_found(study, None)), np.random.default_rng(0)

@@ -31,11 +31,6 @@ class FlatBlur:
         down = (sphere.centres(shape[0]) - points[:, 1:]) * self.aspect / self.sigma
         return ((_gaussian(down).T * weights) @ _gaussian(across)).astype(np.float32)
 
-    def near(self, first: Points, second: Points) -> np.ndarray:
-        """Whether points lie within one sigma of each other. They broadcast."""
-        x, y = np.moveaxis(first - second, -1, 0)
-        return x**2 + (y * self.aspect) ** 2 <= self.sigma**2
-
 
 @dataclass(frozen=True)
 class SphereBlur:
@@ -60,9 +55,6 @@ class SphereBlur:
         kernel = _ring_spectra(self.sigma, height, rings, around)
         rows = np.fft.irfft(np.einsum("rhf,rf->hf", kernel[used], spectra), around)
         return rows[:, (finer | 1) // 2 :: finer | 1].clip(0).astype(np.float32)
-
-    def near(self, first: Points, second: Points) -> np.ndarray:
-        return np.vecdot(sphere.directions(first), sphere.directions(second)) >= np.cos(self.sigma)
 
 
 Blur = FlatBlur | SphereBlur

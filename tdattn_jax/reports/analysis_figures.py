@@ -37,8 +37,8 @@ _IN_REPORT = 4
 """Of each kind of figure."""
 _MOST_DIFFERENCES = 6
 """Beyond that, a figure compares the conditions only with the first."""
-_PATHS, _MOST_PANELS, _MOST_FIXATIONS = 3, 12, 200
-"""Scanpaths in a panel, panels in their figure, and fixations that are drawn of one."""
+_PATHS, _MOST_PANELS = 3, 12
+"""Scanpaths in a panel, and panels in their figure."""
 
 
 @dataclass
@@ -184,7 +184,7 @@ def _scanpaths(findings: Findings, stimulus: Stimulus) -> Iterator[figures.Scanp
     for (name, value), own in trials.groupby(["clip", "value"]):
         clip, typical = study.clips[name], own.sort_values("unusual", kind="stable")
         typical = typical.drop_duplicates("participant")[:_PATHS]
-        rows = (each[:_MOST_FIXATIONS] for each in study.rows_of(typical.index.to_numpy()))
+        rows = (each[: figures.MOST_FIXATIONS] for each in study.rows_of(typical.index.to_numpy()))
         paths = (np.column_stack([study.points[each], durations[each]]) for each in rows)
 
         title = ": ".join(dict.fromkeys(filter(None, [value, clip.text]))) or name

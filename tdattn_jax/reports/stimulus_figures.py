@@ -31,6 +31,8 @@ _PANEL, _GAP, _LINE, _BAR = 2.6, 0.1, 0.16, 0.5
 """In inches: a panel's width, the space around it, a line of text, and a colour bar's room."""
 _CHARACTER = 0.072
 """Inches that a wide letter of ordinary text takes."""
+MOST_FIXATIONS = 200
+"""Of a scanpath. More would hide the picture."""
 _TALLEST = 1.3
 """A panel's height, in widths of a whole panel. Taller stimuli are drawn narrower."""
 _COLUMNS, _NARROWEST = 4, 4.6
@@ -81,8 +83,8 @@ def scanpaths_figure(
 ) -> None:
     """A 360° picture `wraps` at its seam."""
     caption = (
-        "Each colour is one trial, chosen as the most typical by edit distance. A ring marks its "
-        "first fixation, and a dot's area shows the duration."
+        f"The most typical trials by edit distance, up to their fixation {MOST_FIXATIONS}. A ring "
+        "marks the first fixation, and a dot's area shows the duration."
     )
     titles = [f"{panel.title} ({', '.join(panel.paths)})" for panel in panels]
     with _sheet(stem, grey, [titles], title, caption, 0) as (axes, places):

@@ -106,9 +106,7 @@ def test_edit_distances_are_levenshteins(words):
             return len(a + b)
         return min(edits(a[1:], b[1:]) + (a[0] != b[0]), 1 + edits(a[1:], b), 1 + edits(a, b[1:]))
 
-    found = edit_distances([np.outer(word, (0.25, 0)) for word in words], FlatBlur(0.03, 1))
-    assert (
-        found[0, -1]
-        == found[-1, 0]
-        == edits(words[0], words[-1]) / max(len(words[0]), len(words[-1]))
-    )
+    pairs = np.argwhere(np.ones((len(words), len(words))))
+    paths = [np.outer(word, (0.25, 0)) for word in words]
+    expected = [edits(words[a], words[b]) / max(len(words[a]), len(words[b])) for a, b in pairs]
+    np.testing.assert_allclose(edit_distances(paths, pairs, FlatBlur(0.03, 1)), expected)
