@@ -95,7 +95,7 @@ class _Comparison:
         self._clips = pd.factorize(study.trials["clip"])[0][self._numbers]
 
     def of_trials(self, measures: Mapping[Measure, pd.Series]) -> Iterator[Contrast]:
-        previous, design = np.zeros(0), None
+        previous, design = np.zeros(0, int), None
         for measure, series in measures.items():
             values = series.reindex(self._numbers).to_numpy(float)
             known = np.flatnonzero(np.isfinite(values))
@@ -198,7 +198,9 @@ class _Comparison:
             float(variance.df) if variance else None,
             None if size is None else float(size),
             (int(self._sides[used].sum()), int((~self._sides[used]).sum())),
-            *(len(np.unique(codes)) for codes in (units.people, units.stimuli, self._clips[used])),
+            len(np.unique(units.people)),
+            len(np.unique(units.stimuli)),
+            len(np.unique(self._clips[used])),
             which(design.within_people, design.within_strata),
             which(design.over_people, design.over_stimuli),
         )

@@ -122,6 +122,9 @@ class Design:
 
         self._fits: dict[tuple[bool, bool], _Fit] = {}
         fit = self._fit(self.within_people, self.within_strata)
+        if self.within_people and not np.isclose(fit.weights_of_last() @ self._sides, 1):
+            # So few people share stimuli that their own means would explain the conditions away.
+            self.within_people, fit = False, self._fit(False, self.within_strata)
         self._weights = fit.weights_of_last() if self._compares else self._sides / len(firsts)
         self._choose_sums()
 

@@ -47,7 +47,7 @@ class Maps:
 
     def times_even(self, mass: Mass) -> Mass:
         """As a multiple of the density that evenly spread gaze would have."""
-        return mass / cell_areas(*mass.shape, self.spherical)
+        return mass / cell_areas(mass.shape[0], mass.shape[1], self.spherical)
 
 
 def answer_maps(study: Study) -> Iterator[tuple[Clip, Maps]]:

@@ -37,5 +37,8 @@ def _conditions(findings: Findings, taken: set[str], with_split: bool) -> pd.Dat
     for name, cells in study.conditions.items():
         if (with_split or name != "split") and (name != "subject" or (cells != "").any()):
             shown = TASK if name == "text" and not has_task else name
-            columns[f"{name}_condition" if name in taken else shown] = condition_values(study, name)
+            if name in taken:
+                columns[f"{name}_condition"] = cells
+            else:
+                columns[shown] = condition_values(study, name)
     return pd.DataFrame(columns)

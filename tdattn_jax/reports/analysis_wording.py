@@ -154,7 +154,7 @@ def _measures(found: Sequence[Contrast], pooled: bool) -> Iterator[tuple[str, st
     for each in found:
         groups.setdefault(each.measure.area or each.measure, []).append(each)
     areas = [key for key in groups if isinstance(key, str)][:_MOST_AREAS]
-    for key in [*(key for key in groups if isinstance(key, Measure)), *areas]:
+    for key in [key for key in groups if isinstance(key, Measure)] + areas:
         most = groups[key][0]
         measure = most.measure
         (high, higher), (low, lower) = sorted(

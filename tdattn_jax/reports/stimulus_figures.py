@@ -151,7 +151,7 @@ def _sheet(
         axes.set(xticks=[], yticks=[])  # Even hidden ones take time to make.
         axes.set_axis_off()
         for x, top, text, style in texts:
-            axes.text(x, top, text, **{"ha": "center", "va": "top"} | style)
+            axes.text(x, top, text, {"ha": "center", "va": "top"} | style)
         yield axes, np.split(np.array(boxes), np.cumsum(counts)[:-1])
         use_small_font(figure)
         save_figure(figure, stem)

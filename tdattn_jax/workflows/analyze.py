@@ -69,7 +69,7 @@ def analyze(
             "media": len({clip.media for clip in clips}),
             "notes": [] if study else ["Without fixations, no difference can be tested."],
         }
-        findings = study and _findings(study, request, temporary, summary["notes"])
+        findings = _findings(study, request, temporary, summary["notes"]) if study else None
         if findings:
             for name, table in tables(findings, folder.stated_splits):
                 _write(temporary / name, table)

@@ -72,6 +72,13 @@ def test_one_person_in_a_condition_is_no_sample_of_people():
     assert Design(units, sides).estimate(np.arange(40.0)).variance is None
 
 
+def test_a_chain_of_people_and_stimuli_still_gives_the_difference():
+    people, stimuli = np.array([[0, 1, 1, 2, 2, 3], [0, 0, 1, 1, 2, 2]])
+    sides = np.arange(6) % 2 == 0
+    found = Design(Units(people, stimuli, stimuli), sides).estimate(3.0 * sides + stimuli)
+    assert found.difference == pytest.approx(3)
+
+
 def test_the_means_of_pairs_are_the_plain_ones():
     rng, sides = np.random.default_rng(0), np.arange(9) < 3
     points = rng.normal(size=9) + sides

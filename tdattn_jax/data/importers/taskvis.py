@@ -34,8 +34,8 @@ def convert(source: Path, draft: Draft) -> None:
         else:
             draft.counts["questions have no chart and were left out"] += 1
 
-    for chart, picture in charts.items():
-        if (file := source / "labels" / Path(picture).stem).exists():
+    for chart, name in charts.items():
+        if (file := source / "labels" / Path(name).stem).exists():
             for task, area, points in _polygons(file):
                 if chart + task in draft.clips:
                     draft.row("areas", chart + task, {"area": area, "points": points})
