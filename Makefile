@@ -58,7 +58,7 @@ bench: .venv/.bench  ## time everything beside PyTorch; ARGS=--help lists the pa
 saliency: .venv/.cpu  ## rebuild the built-in run 'saliency'; OSIE names the download
 	@test -n "$(OSIE)" || { echo "error: name the OSIE download, as in make saliency OSIE=dir" >&2; exit 2; }
 	test -d data/osie || $(BIN)/tdattn import osie "$(OSIE)" data/osie
-	$(BIN)/tdattn train gaze --data data/osie --run runs/saliency \
+	$(BIN)/tdattn train gaze --data data/osie --run runs/saliency --set 'model.cues=[]' \
 		--set augment.zoom=0.1 --set augment.light=0.15 --set loss.by_people=true
 	$(BIN)/tdattn eval runs/saliency
 	$(BIN)/python -m scripts.ship_run runs/saliency saliency
