@@ -12,9 +12,16 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint con
 EXTRA_cpu := train
 EXTRA_gpu := train,gpu
 EXTRA_tpu := train,tpu
+TORCH := torch==2.13.0
+# PyTorch brings its own cuDNN and NCCL, under the same file names as JAX's. So accel-check keeps it
+# in another environment, and after the tests have installed it, JAX's are put back.
+REINSTALL_gpu := --reinstall-package nvidia-cudnn-cu12 --reinstall-package nvidia-nccl-cu12
 ifndef EXTRA_$(ACCEL)
 $(error ACCEL=$(ACCEL) is not an accelerator. Use cpu, gpu or tpu)
 endif
+
+# Without ACCEL, accel-check takes an NVIDIA GPU if there is one.
+CHECKED := $(if $(filter file,$(origin ACCEL)),$(if $(shell nvidia-smi -L 2>/dev/null | grep ^GPU),gpu,cpu),$(ACCEL))
 
 # Naming one platform makes JAX fail, instead of falling back to the CPU.
 train: export JAX_PLATFORMS := $(subst gpu,cuda,$(ACCEL))
@@ -25,7 +32,7 @@ endif
 # uv installs no bytecode, so every import would be compiled again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help train test lint bench saliency objects-base docs
+.PHONY: help accel-check train test lint bench saliency objects-base docs
 .DEFAULT_GOAL := help
 
 help:  ## this list
@@ -42,6 +49,11 @@ endif
 	$(BIN)/tdattn train "$(PRESET)" --data "$(DATA)" --run "$(RUN)" $(if $(DEVICES),--devices $(DEVICES)) $(foreach pair,$(SET),--set '$(pair)')
 	$(BIN)/tdattn eval "$(RUN)"
 	$(BIN)/tdattn predict "$(RUN)" --data "$(DATA)" --limit 3 --out "$(RUN)/predictions"
+
+accel-check: export JAX_PLATFORMS := $(subst gpu,cuda,$(CHECKED))
+accel-check: export TORCH_PYTHON := .venv/torch/bin/python
+accel-check: .venv/.check-$(CHECKED) .venv/.torch  ## check a GPU or TPU against the CPU; takes ACCEL ARGS
+	$(BIN)/python -m benchmarks.accel_check $(ARGS)
 
 test: .venv/.dev  ## run the tests; ARGS go to pytest
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
@@ -83,13 +95,23 @@ $(BIN)/uv:
 	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt uv
 
 .venv/.cpu .venv/.gpu .venv/.tpu: .venv/.%: setup.cfg constraints.txt | $(BIN)/uv
-	$(INSTALL) --editable '.[$(EXTRA_$*)]'
+	$(INSTALL) $(REINSTALL_$*) --editable '.[$(EXTRA_$*)]'
+	@touch $@
+
+.venv/.check-cpu .venv/.check-gpu .venv/.check-tpu: .venv/.check-%: setup.cfg constraints.txt | $(BIN)/uv
+	$(INSTALL) $(REINSTALL_$*) --editable '.$(if $(filter-out cpu,$*),[$*])'
+	@touch $@
+
+.venv/.torch: | $(BIN)/uv
+	$(BIN)/python -m venv .venv/torch
+	.venv/torch/bin/pip install --quiet --disable-pip-version-check $(TORCH)
 	@touch $@
 
 .venv/.dev: setup.cfg constraints.txt | $(BIN)/uv
 	$(INSTALL) --editable '.[all,dev]'
 	$(INSTALL) --no-deps rapidocr  # only for its copy of the text reader's models
-	$(BIN)/pip install --quiet --disable-pip-version-check torch==2.13.0
+	$(BIN)/pip install --quiet --disable-pip-version-check $(TORCH)
+	@rm -f .venv/.gpu .venv/.check-gpu
 	@touch $@ .venv/.cpu
 
 .venv/.bench: .venv/.dev

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.commands import train
-from benchmarks.timing import command
+from benchmarks.options import Options
 from tdattn_jax.runs.logs import read_log
 from tdattn_jax.runs.run import Run
 
@@ -17,9 +17,10 @@ _SETTINGS = {
 }
 
 
-def curve(preset: str, data: Path, run: Path) -> list[tuple[float, float]]:
+def curve(options: Options, preset: str, data: Path) -> list[tuple[float, float]]:
     """Minutes of training steps, compilation included, and the validation score after them."""
-    train(preset, data, run, *_SETTINGS[preset])
+    run = options.new_folder()
+    train(options, preset, data, run, *(f"--set={setting}" for setting in _SETTINGS[preset]))
     opened, minutes, points = Run.open(run), 0.0, []
     config, score = opened.config, f"val/{opened.problem.headline}"
     frames = config.train.log_every * (config.train.batch_size or 0) * config.data.clip_length
@@ -32,11 +33,13 @@ def curve(preset: str, data: Path, run: Path) -> list[tuple[float, float]]:
     return points
 
 
-def run(problem: str, work: Path, data: Path | None) -> None:
-    if not data:
-        command("synth", problem, data := work / f"accuracy-{problem}", "--clips", 240)
-    presets = problem, f"{problem}-paper"
-    curves = {name: np.array(curve(name, data, work / f"curve-{name}")) for name in presets}
+def accuracy(options: Options) -> None:
+    for problem in options.problems:
+        _compare(options, problem, options.data or options.synthetic(problem, 240))
+
+
+def _compare(options: Options, problem: str, data: Path) -> None:
+    curves = {name: np.array(curve(options, name, data)) for name in (problem, f"{problem}-paper")}
     shared = min(points[:, 1].max() for points in curves.values())
     for name, points in curves.items():
         print(f"{name} reaches {shared:.3f} within {points[points[:, 1] >= shared][0, 0]:.1f} min")

@@ -1,108 +1,103 @@
-"""What a user waits for at the command line, on synthetic data of two sizes."""
+"""How long the commands that train take, from start to end."""
 
-import itertools
+import json
 import statistics
-from contextlib import ExitStack, closing
+import subprocess
+import sys
 from pathlib import Path
 
-from benchmarks.timing import Reading, alternate, command, show, worker
-from tdattn_jax.media.frames import read_frames, sample
-from tdattn_jax.media.pictures import resize, write_picture
-from tdattn_jax.media.video import VideoWriter
+from benchmarks.networks import peers
+from benchmarks.options import Options
+from benchmarks.timing import Reading, command, show, timed, with_workers
+from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.runs.logs import read_log
 
 _STEPS = 30
+_SMALL = ("train.steps=2", "train.batch_size=1", "train.optimizer=adam", "train.log_every=1")
+_ADAPTING_S = 120
+"""Of video."""
 
 
-def train(preset: str, data: Path, run: Path, *settings: str) -> Reading:
-    return command("train", preset, "--data", data, "--run", run, *(f"--set={s}" for s in settings))
+def train(options: Options, preset: str, data: Path, run: Path, *more: str) -> Reading:
+    """Its records are new, so that preparing them counts."""
+    brief = [f"--set={setting}" for setting in _SMALL * options.small]
+    given = "--data", data, "--run", run, "--records", options.new_folder()
+    return command("train", preset, *given, *more, *brief)
 
 
-def trained(problem: str, work: Path) -> Path:
+def trained(options: Options, problem: str) -> Path:
     """A run that is good enough to time."""
-    if not (run := work / f"run-{problem}").exists():
-        command("synth", problem, work / problem, "--clips", 24)
-        train(problem, work / problem, run, f"train.steps={_STEPS}")
+    if not (run := options.work / f"run-{problem}").exists():
+        data = options.synthetic(problem, 4 if options.small else 24)
+        train(options, problem, data, run, f"--set=train.steps={_STEPS}")
     return run
 
 
-def footage(source: Path, work: Path, frames: int, height: int) -> Path:
-    """`source` at 10 frames a second and 16:9, played again and again."""
-    if not (path := work / f"footage-{frames}-{height}.mp4").exists():
-        loops = (frame for _ in itertools.count() for frame in sample(read_frames(source), 10))
-        with closing(VideoWriter(path, 10)) as video:
-            for index, frame in enumerate(itertools.islice(loops, frames)):
-                video.write(resize(frame.rgb, height, height * 16 // 9), index / 10)
-    return path
+def train_gaze(options: Options) -> None:
+    """With its test score, and the frames that the peer trains on in the same time."""
+    data, run = options.data or options.synthetic("gaze", 8), options.new_folder()
+    ours = {"ours": lambda: train(options, "gaze", data, run)}
+    readings = with_workers(peers(options, "gaze", True), 1, ours)
+    (own,) = readings.pop("ours")
+    scored = [sys.executable, "-m", "tdattn_jax", "eval", run, "--json"]
+    report = json.loads(subprocess.run(scored, capture_output=True, check=True).stdout)
+    frames = [
+        f"{own['value'] * r[0]['value']:.0f} frames of {name}" for name, r in readings.items()
+    ]
+    name = f"train gaze, {len(DataFolder.open(data).clips)} clips"
+    show(name, [own], f"s, or {' or '.join(frames)}; test CC {report['metrics']['all/cc']:.3f}")
 
 
-def training(problem: str, work: Path, rounds: int) -> None:
-    data, names = work / problem, (work / f"{problem}-{number}" for number in itertools.count())
-    trained(problem, work)
-    show("tdattn --help", [command("--help") for _ in range(rounds)], "s")
-    command("synth", problem, large := next(names), "--clips", 240)
-    for folder, clips in ((data, 24), (large, 240)):
-        show(
-            f"tdattn prepare {problem}, {clips} clips",
-            [command("prepare", problem, "--data", folder, "--records", next(names))],
-            "s",
-        )
-    totals, waits, clips = [], [], 4 if problem == "objects" else 1
+def adapt(options: Options) -> None:
+    """On synthetic video, whose boxes and joints are given, unless --data names other video."""
+    data = options.data or options.synthetic("objects", 4 if options.small else _clips(options))
+    seconds = sum(clip.sampled_frames(10) for clip in DataFolder.open(data).clips) / 10
+    reading = train(options, "objects", data, options.new_folder(), "--init", "objects-base")
+    show(f"train objects --init objects-base, {seconds:.0f} s of video", [reading], "s")
 
-    def steady() -> Reading:
-        run = next(names)
-        totals.append(train(problem, data, run, f"train.steps={_STEPS}"))
-        lines = [line for line in read_log(run)[1:] if "loss" in line]
+
+def _clips(options: Options) -> int:
+    (clip,) = DataFolder.open(options.synthetic("objects", 1)).clips
+    return round(10 * _ADAPTING_S / clip.sampled_frames(10))
+
+
+def demo(options: Options) -> None:
+    """`make train` in an empty folder, with this environment in place of its own."""
+    (folder := options.new_folder()).mkdir()
+    make = ["make", "-C", folder, "-f", Path(__file__).parents[1] / "Makefile", "-o", ".venv/.cpu"]
+    make += ["train", f"BIN={Path(sys.executable).parent}"]
+    if options.small:
+        command("synth", "objects", folder / "data" / "synthetic-objects", "--clips", 10)
+        make.append(f"SET={' '.join(_SMALL)}")
+    show("make train", [timed(list(map(str, make)))], "s")
+
+
+def training(options: Options) -> None:
+    """`prepare`, `train` and `eval`. Two sizes of data show whether the memory grows."""
+    show("tdattn --help", [command("--help") for _ in range(options.rounds)], "s")
+    for problem in options.problems:
+        sizes = {n: options.synthetic(problem, n) for n in ((4, 8) if options.small else (24, 240))}
+        for clips, data in sizes.items():
+            reading = command("prepare", problem, "--data", data, "--records", options.new_folder())
+            show(f"prepare {problem}, {clips} clips", [reading], "s")
+
+        _steady(options, problem, sizes[min(sizes)])
+        command("eval", run := trained(options, problem))  # It compiles.
+        for clips, data in sizes.items():
+            reading = command("eval", run, "--data", data)
+            show(f"eval {problem}, the test split of {clips} clips", [reading], "s")
+
+
+def _steady(options: Options, problem: str, data: Path) -> None:
+    waits = []
+
+    def rate() -> Reading:
+        run = options.new_folder()
+        whole = train(options, problem, data, run, f"--set=train.steps={_STEPS}")
+        lines = [line for line in read_log(run) if "loss" in line][1:]
         waits.append({"value": 100 * max(line["input_wait"] for line in lines)})
-        return totals[-1] | {"value": statistics.mean(line["frames_per_s"] for line in lines)}
+        return whole | {"value": statistics.mean(line["frames_per_s"] for line in lines)}
 
-    with (
-        worker("peer", problem, True, clips, "bfloat16", False) as half,
-        worker("peer", problem, True, clips, "float32", False) as full,
-    ):
-        readings = alternate({"float32": full, "ours": steady, "bfloat16": half}, rounds)
-    show(f"tdattn train {problem}, steady", readings.pop("ours"), "frames/s", readings)
-    show(f"tdattn train {problem}, input_wait", waits, "%")
-    show(f"tdattn train {problem}, {_STEPS} steps in all", totals, "s")
-    command("eval", trained(problem, work))  # It compiles.
-    for folder, clips in ((data, 2), (large, 20)):
-        show(
-            f"tdattn eval {problem}, {clips} clips",
-            [command("eval", trained(problem, work), "--data", folder)],
-            "s",
-        )
-
-
-def prediction(problem: str, work: Path, rounds: int, source: Path) -> None:
-    run, outs = trained(problem, work), (work / f"out-{problem}-{n}" for n in itertools.count())
-
-    def predict(media: Path, *options: str) -> Reading:
-        text = f"make tea for {(out := next(outs)).name}"  # A new one each time.
-        return command("predict", run, media, "--text", text, "--out", out, *options)
-
-    def rate(frames: int, height: int, *options: str) -> Reading:
-        reading = predict(footage(source, work, frames, height), *options)
-        return reading | {"value": frames / reading["value"]}
-
-    write_picture(picture := work / "picture.jpg", next(read_frames(source)).rgb)
-    for first in (picture, footage(source, work, 20, 432)):
-        predict(first)
-    show(f"tdattn predict {problem}, one picture", [predict(picture) for _ in range(rounds)], "s")
-    with ExitStack() as workers:
-        peers = {
-            p: workers.enter_context(worker("peer", problem, False, 1, p, False))
-            for p in ("float32", "bfloat16")
-        }
-        readings = alternate(
-            peers | {"ours": lambda: rate(1400, 432, "--boxes", "none", "--poses", "none")}, rounds
-        )
-    show(
-        f"tdattn predict {problem}, 1400 frames, network",
-        readings.pop("ours"),
-        "frames/s",
-        readings,
-    )
-    for frames in (100, 1000):
-        show(
-            f"tdattn predict {problem}, {frames} 720p frames, all", [rate(frames, 720)], "frames/s"
-        )
+    readings = with_workers(peers(options, problem, True), options.rounds, {"ours": rate})
+    show(f"train {problem}, steady", readings.pop("ours"), "frames/s", readings)
+    show(f"train {problem}, input_wait", waits, "%")

@@ -1,51 +1,76 @@
 """The bare networks beside PyTorch's. It needs no data, no TensorFlow and no PyAV."""
 
-import shutil
-from collections.abc import Mapping
-from contextlib import ExitStack
 from typing import Any
 
-from benchmarks.timing import Reading, alternate, show, worker
+from benchmarks.options import Options
+from benchmarks.timing import show, with_workers
+from tdattn_jax.configs.loading import PRESETS, load_config
+from tdattn_jax.configs.objects import DETECTOR, Perception
 
-_ON_GPU = bool(shutil.which("nvidia-smi"))
-_PRECISION = "bfloat16" if _ON_GPU else "float32"
-_CLIPS = {"objects": 4, "objects-paper": 2, "gaze": 2, "gaze-paper": 1}
-"""A step's clips on a CPU, where all the contenders must fit in memory together."""
+_FRAMES = {"objects": 8, "gaze": 5}
+"""Of a clip, in each paper."""
+_CLIPS = {"objects": 4, "objects-paper": 2, "gaze-paper": 1}
+"""A training step's clips on a CPU, where all the contenders must fit in memory together."""
 _BACKBONES = ("resnet18", "resnet50", "dinov2-small")
 
 
-def run(problem: str, training: bool, rounds: int) -> None:
-    paper = f"{problem}-paper"
-    clips = {
-        name: (8 if _ON_GPU else count) if training or _ON_GPU else 1
-        for name, count in _CLIPS.items()
-    }
-    peers = {
-        kind: ("peer", problem, training, clips[paper], kind, False)
-        for kind in ("float32", "bfloat16")
-    }
-    if _ON_GPU:
-        peers["compiled bfloat16"] = ("peer", problem, training, clips[paper], "bfloat16", True)
-    ours = {name: ("ours", name, training, clips[name], _PRECISION) for name in (problem, paper)}
-    readings = _timed(peers | ours | {"peak": ("peak",)}, rounds)
-    work = "training step" if training else "inference"
-    for name in peers:
-        show(f"PyTorch {paper} {work}, {name}", readings[name], "frames/s")
-    for name in ours:
-        for reading, peak in zip(readings[name], readings["peak"], strict=True):
-            reading["of_peak"] = reading["flops"] / peak["flops"]
-        show(f"{name} {work}", readings[name], "frames/s", {peer: readings[peer] for peer in peers})
+def peers(options: Options, problem: str, training: bool) -> dict[str, tuple[Any, ...]]:
+    """The published network in PyTorch, in each precision that this machine is good at."""
+    machine, clips = options.machine, _clips(options, f"{problem}-paper", training)
+    work = "peers.network", problem, training, clips, 1 if options.small else _FRAMES[problem]
+    specs: dict[str, tuple[Any, ...]] = {f"PyTorch {k}": (*work, k) for k in machine.precisions}
+    if machine.platform == "gpu":
+        specs[f"torch.compile {machine.precision}"] = *work, machine.precision, True
+    return specs
 
 
-def backbones(problem: str, rounds: int) -> None:
-    """The default preset's training step with each backbone, beside its own."""
-    step = "ours", problem, True, 8 if _ON_GPU else _CLIPS[problem], _PRECISION
-    readings = _timed({name: (*step, f"model.backbone={name}") for name in _BACKBONES}, rounds)
-    default = {_BACKBONES[0]: readings[_BACKBONES[0]]}
-    for name in _BACKBONES:
-        show(f"{problem} training step, {name}", readings[name], "frames/s", default)
+def networks(options: Options) -> None:
+    for problem in options.problems:
+        presets = [name for name in options.chosen(PRESETS) if load_config(name).problem == problem]
+        for step in options.steps if presets else ():
+            theirs = peers(options, problem, step == "training")
+            ours = {
+                f"{name} {step}, {kind}": _ours(options, name, step == "training", kind)
+                for name in presets
+                for kind in options.machine.precisions
+            }
+            readings = with_workers(theirs | ours, options.rounds)
+            for name in theirs:
+                show(f"{problem}-paper {step}, {name}", readings[name], "frames/s")
+            for name in ours:
+                show(name, readings[name], "frames/s", {peer: readings[peer] for peer in theirs})
 
 
-def _timed(specs: Mapping[str, tuple[Any, ...]], rounds: int) -> dict[str, list[Reading]]:
-    with ExitStack() as workers:
-        return alternate({n: workers.enter_context(worker(*s)) for n, s in specs.items()}, rounds)
+def detector(options: Options) -> None:
+    """One key frame, beside the same model in transformers."""
+    from tdattn_jax.perception.owl_model import detector_folder
+
+    size = (64, 64) if options.small else Perception().detector_size
+    work, kinds = (str(detector_folder(DETECTOR)), size), options.machine.precisions
+    theirs = {f"PyTorch {kind}": ("peers.detector", *work, kind) for kind in kinds}
+    ours = {"ours": ("ours.detector", *work, options.machine.precision)}
+    readings = with_workers(theirs | ours, options.rounds)
+    name = f"detector, {size[1]}×{size[0]}, {options.machine.precision}"
+    show(name, readings.pop("ours"), "frames/s", readings)
+
+
+def backbones(options: Options) -> None:
+    """Each default preset's training step with each backbone, beside its own."""
+    for problem in options.problems:
+        step = _ours(options, problem, True, "float32")
+        specs = {name: (*step, f"model.backbone={name}") for name in _BACKBONES}
+        readings = with_workers(specs, options.rounds)
+        default = {_BACKBONES[0]: readings[_BACKBONES[0]]}
+        for name in _BACKBONES:
+            show(f"{problem} training, {name}", readings[name], "frames/s", default)
+
+
+def _ours(options: Options, preset: str, training: bool, precision: str) -> tuple[Any, ...]:
+    spec = "ours.network", preset, training, _clips(options, preset, training)
+    return (*spec, 1, precision, "data.size=[64,64]") if options.small else (*spec, 0, precision)
+
+
+def _clips(options: Options, preset: str, training: bool) -> int:
+    if options.machine.platform != "cpu":
+        return 8
+    return _CLIPS.get(preset, 2) if training and not options.small else 1

@@ -2,15 +2,16 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterable
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
 import tdattn_jax
-from benchmarks.commands import footage, train, trained
-from benchmarks.timing import alternate, command, show, worker
+from benchmarks.commands import train, trained
+from benchmarks.networks import peers
+from benchmarks.options import Options
+from benchmarks.prediction import footage, latency
+from benchmarks.timing import ROUND_S, command, show, with_workers
 from tdattn_jax.configs.objects import Perception
 from tdattn_jax.inference.runner import Runner
 from tdattn_jax.media.frames import Frame, read_frames
@@ -21,22 +22,8 @@ from tdattn_jax.perception.people import PeopleTracker
 from tdattn_jax.workflows.prepare import prepare
 
 
-def latency(
-    name: str, call: Callable[[Any], object], items: Iterable[Any], pace_s: float = 0
-) -> None:
-    """Without the first call, which compiles."""
-    times = []
-    for item in items:
-        start = time.perf_counter()
-        call(item)
-        times.append(time.perf_counter() - start)
-        time.sleep(max(0, pace_s - times[-1]))
-    median, worst = 1000 * np.percentile(times[1:], [50, 99])
-    print(f"{name:46} median {median:.3g} ms; 99th percentile {worst:.3g} ms", flush=True)
-
-
-def perception(work: Path, source: Path) -> None:
-    frames = [frame.rgb for frame in read_frames(footage(source, work, 100, 720))]
+def perception(options: Options) -> None:
+    frames = [frame.rgb for frame in read_frames(footage(options, 4 if options.small else 100))]
     tools, flow = Perception(), FlowEstimator()
     latency("resize and flow, 720p", lambda rgb: flow(resize(rgb, 224, 224)), frames)
     people = PeopleTracker(tools.pose_model, tools.people)
@@ -48,19 +35,20 @@ def perception(work: Path, source: Path) -> None:
     )
 
 
-def live(problem: str, work: Path, source: Path) -> None:
-    frames = [frame.rgb for frame in read_frames(footage(source, work, 100, 720))]
-    stream = tdattn_jax.load(trained(problem, work)).stream("make tea")
-    for rgb in frames:  # Until the detector, too, has been loaded.
-        stream.step(rgb)
-        time.sleep(0.1)
-    latency(f"{problem}, one live 720p frame, all stages", stream.step, frames * 3, pace_s=0.1)
+def pipeline(options: Options) -> None:
+    for problem in options.problems:
+        _pipeline(options, problem)
 
 
-def pipeline(problem: str, work: Path) -> None:
+def export(options: Options) -> None:
+    for problem in options.problems:
+        _export(options, problem)
+
+
+def _pipeline(options: Options, problem: str) -> None:
     from tdattn_jax.input_pipeline.batches import training_batches
 
-    model = tdattn_jax.load(trained(problem, work))
+    model = tdattn_jax.load(trained(options, problem))
     folder, clips = model.run.open_data(), model.run.config.train.batch_size or 1
     sequences = prepare(model.problem, folder).sequences("train")
     model.run.sentences.learn(clip.text for clip in folder.clips)  # As training does, beforehand.
@@ -85,17 +73,17 @@ def pipeline(problem: str, work: Path) -> None:
     latency(f"{problem} metrics, a frame", lambda pair: scorer.measure(clip, *pair), pairs)
 
 
-def exported(problem: str, work: Path, rounds: int) -> None:
+def _export(options: Options, problem: str) -> None:
     """Both presets, one frame a call."""
     sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # It would report usage.
     import onnxruntime
     import openvino
 
-    trained(problem, work)
-    brief = "train.steps=1", "train.batch_size=1", "data.clip_length=1"
-    train(f"{problem}-paper", work / problem, paper := work / f"run-{problem}-paper", *brief)
+    brief = "--set=train.steps=1", "--set=train.batch_size=1", "--set=data.clip_length=1"
+    data, paper = options.synthetic(problem, 4), options.work / f"run-{problem}-paper"
+    train(options, f"{problem}-paper", data, paper, *brief)
     contenders = {}
-    for run in (trained(problem, work), paper):
+    for run in (trained(options, problem), paper):
         command("export", run, file := run.with_suffix(".onnx"))
         session, name = onnxruntime.InferenceSession(file), run.name.removeprefix("run-")
         feed = {
@@ -108,16 +96,16 @@ def exported(problem: str, work: Path, rounds: int) -> None:
                 file, "CPU", {"INFERENCE_PRECISION_HINT": kind}
             )
             contenders[f"{name} on OpenVINO, {kind}"] = _rate(lambda c=compiled, f=feed: c(f))  # type: ignore[misc]
-    with worker("peer", problem, False, 1, "float32", False) as peer:
-        readings = alternate(contenders | {"float32": peer}, rounds)
+    theirs = peers(options, problem, False)
+    readings = with_workers(theirs, options.rounds, contenders)
     for name in contenders:
-        show(name, readings[name], "frames/s", {"float32": readings["float32"]})
+        show(name, readings[name], "frames/s", {peer: readings[peer] for peer in theirs})
 
 
 def _rate(call: Callable[[], object]) -> Callable[[], dict[str, float]]:
     def one_round() -> dict[str, float]:
         start, calls = time.perf_counter(), 0
-        while (elapsed := time.perf_counter() - start) < 2:
+        while (elapsed := time.perf_counter() - start) < ROUND_S:
             call()
             calls += 1
         return {"value": calls / elapsed}

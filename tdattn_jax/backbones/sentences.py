@@ -71,13 +71,13 @@ class SentenceEncoder:
             tokens, mask = np.zeros((_BATCH, length), np.int32), np.zeros((_BATCH, length), bool)
             for row, ids in enumerate(batch):
                 tokens[row, : len(ids)], mask[row, : len(ids)] = ids, True
-            pooled = self._pool(self._variables, tokens, mask)
+            pooled = self._pool(self.variables, tokens, mask)
             vectors[start : start + _BATCH] = np.asarray(pooled)[: len(batch)]
         return vectors
 
     def unload(self) -> None:
         """Frees the weights until they are next needed."""
-        vars(self).pop("_variables", None)
+        vars(self).pop("variables", None)
 
     def _check_known(self, texts: Sequence[str], tokenised: list[list[int]], refuse: bool) -> None:
         cure = (
@@ -113,7 +113,7 @@ class SentenceEncoder:
         return tokenizer
 
     @functools.cached_property
-    def _variables(self) -> Tree:
+    def variables(self) -> Tree:
         def modern(name: str) -> str:
             name = re.sub(r"\.gamma$", ".weight", re.sub(r"\.beta$", ".bias", name))
             return name.removeprefix("bert.")

@@ -48,6 +48,11 @@ def propose(model: str, rgb: UInt8[np.ndarray, "h w 3"]) -> Proposals:
     return _remembered(model, rgb.shape, rgb.tobytes())
 
 
+def vision_tower(model: str) -> tuple[OwlConfig, Tree]:
+    """With the variables of `OwlVision`."""
+    return _config(model), _vision_variables(model)
+
+
 @functools.lru_cache(_REMEMBERED)
 def _remembered(model: str, shape: tuple[int, ...], pixels: bytes) -> Proposals:
     with _LOADING:
@@ -66,7 +71,7 @@ def embed_words(model: str, words: tuple[str, ...]) -> Float[np.ndarray, "n d"]:
 
 def _embed_prompts(model: str, queries: tuple[str, ...]) -> Float[np.ndarray, "n d"]:
     """Kept on disk, so that most predictions never load the text tower."""
-    weights = (_folder(model) / WEIGHTS).resolve()
+    weights = (detector_folder(model) / WEIGHTS).resolve()
     key = repr((weights, weights.stat().st_mtime_ns, queries)).encode()
     cache = os.environ.get("TDATTN_TRACE_CACHE") or platformdirs.user_cache_path("tdattn-jax")
     path = Path(cache) / "queries" / hashlib.sha256(key).hexdigest()
@@ -81,14 +86,14 @@ def _embed_prompts(model: str, queries: tuple[str, ...]) -> Float[np.ndarray, "n
 
 
 @functools.cache
-def _folder(model: str) -> Path:
+def detector_folder(model: str) -> Path:
     with _LOADING:
         return model_folder(model, _OPTION, _REVISIONS.get(model))
 
 
 @functools.cache
 def _config(model: str) -> OwlConfig:
-    return read_checked(_folder(model) / "config.json", OwlConfig, _CURE)
+    return read_checked(detector_folder(model) / "config.json", OwlConfig, _CURE)
 
 
 def _apply(network: Any, variables: Tree, inputs: jax.Array) -> Tree:
@@ -114,7 +119,7 @@ def _vision_shapes(model: str) -> Tree:
 
 @functools.cache
 def _vision_variables(model: str) -> Tree:
-    tensors = open_tensors(_folder(model))
+    tensors = open_tensors(detector_folder(model))
     return from_torch(_vision_shapes(model), tensors, rf"{_UNUSED}|^owlvit\.text_")
 
 
@@ -130,7 +135,7 @@ def _compiled_vision(model: str, shape: tuple[int, ...]) -> Callable[..., Propos
 
 def _run_text_tower(model: str, queries: tuple[str, ...]) -> Float[np.ndarray, "n d"]:
     """Its weights are not kept: they take 250 MB, and new queries are rare."""
-    folder, config = _folder(model), _config(model).text_config
+    folder, config = detector_folder(model), _config(model).text_config
     tokenizer = tokenizer_class("CLIPTokenizer").from_pretrained(folder)
     if len(tokenizer) < config.vocab_size:
         raise UserError(f"The tokenizer in {folder} is missing or damaged. {_CURE}")
