@@ -48,7 +48,7 @@ def predict(
         bool, Option("--replace", help="Replace the results of another source of the same name.")
     ] = False,
     settings: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a perception key.")
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="A perception or predict key.")
     ] = None,
     text_encoder: options.TextEncoder = None,
     detector: options.Detector = None,
