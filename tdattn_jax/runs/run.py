@@ -231,6 +231,12 @@ def fold_path(path: Path, fold: int) -> Path:
     return path / f"fold-{fold}"
 
 
+def is_run(path: Path) -> bool:
+    """Whether it names a run, a built-in run, or the folds of a cross-validation."""
+    built_in = len(path.parts) == 1 and Run.exists(BUILT_IN / path.name)
+    return built_in or Run.exists(path) or Run.exists(fold_path(path, 0))
+
+
 def with_split(runs: Sequence[Run], folder: DataFolder, split: str) -> list[Run]:
     """Of folds over several folders, some may have none of one folder's clips in a split."""
     return [run for run in runs if run.divide(folder).split(split)] or list(runs)
