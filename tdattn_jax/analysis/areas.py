@@ -1,5 +1,6 @@
 """What each trial's gaze did in each area of interest."""
 
+import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -26,17 +27,19 @@ def measure_areas(
     study: Study, areas: Mapping[str, pd.DataFrame], unordered: frozenset[str] = frozenset()
 ) -> AreaGaze | None:
     """`areas` has each clip's rows of `areas.csv`. The `unordered` ones have no transitions."""
-    tables, transitions = [], []
+    found, every = [], []
     for clip, trials in study.trials.groupby("clip").indices.items():
         if clip in areas:
             fixations = study.fixations.iloc[np.concatenate(study.rows_of(trials))]
-            fixations = fixations.reset_index(drop=True)
-            hits = _hits(fixations, areas[clip], clip)
-            tables.append(_measures(fixations, hits, sorted(areas[clip]["area"].unique())))
-            transitions.append(_transitions(hits[~hits["area"].isin(unordered)]))
-    if not tables:
+            found.append(_hits(fixations, areas[clip], clip))
+            every += itertools.product(trials.tolist(), sorted(set(areas[clip]["area"])))
+    if not found:
         return None
-    gaze = AreaGaze(*(pd.concat(parts, ignore_index=True) for parts in (tables, transitions)))
+
+    hits = pd.concat(found).sort_values(["area", "fixation", "from_ms"], ignore_index=True)
+    index = pd.MultiIndex.from_tuples(every, names=["number", "area"])
+    ordered = hits[~hits["area"].isin(unordered)]
+    gaze = AreaGaze(_measures(study.fixations, hits, index), _transitions(ordered))
     if study.pooled:  # Pooled fixations follow each other in no order.
         return AreaGaze(gaze.trials.assign(visits=np.nan), gaze.transitions.iloc[:0])
     return gaze
@@ -45,8 +48,8 @@ def measure_areas(
 def _hits(fixations: pd.DataFrame, areas: pd.DataFrame, clip: str) -> pd.DataFrame:
     """A row for each `fixation` in each row of the areas, and the time that they share."""
     places, starts = fixations[["x", "y"]].to_numpy(), fixations["start_ms"].to_numpy()
-    timed = areas[["start_ms", "end_ms"]].notna().any(axis=1)
-    if timed.any() and np.isnan(starts).any():
+    begins, stops = areas["start_ms"].to_numpy(), areas["end_ms"].to_numpy()
+    if (timed := np.isfinite(begins) | np.isfinite(stops)).any() and np.isnan(starts).any():
         raise UserError(
             f"The area '{areas['area'][timed].iloc[0]}' of '{clip}' has times, but some of the "
             "clip's fixations have no start_ms. Give them one, or leave the area's times blank."
@@ -76,16 +79,16 @@ def _hits(fixations: pd.DataFrame, areas: pd.DataFrame, clip: str) -> pd.DataFra
     row, fixation = np.repeat(np.arange(len(found)), list(map(len, found))), np.concatenate(found)
     hits = {
         "area": areas["area"].to_numpy()[row],
-        "fixation": fixation,
+        "fixation": fixations.index[fixation],
         "number": fixations["number"].to_numpy()[fixation],
         "from_ms": np.maximum(starts[fixation], areas["start_ms"].to_numpy()[row]),
         "until_ms": np.minimum(ends[fixation], areas["end_ms"].to_numpy()[row]),
         "size": np.array(sizes)[row],
     }
-    return pd.DataFrame(hits).sort_values(["area", "fixation", "from_ms"], ignore_index=True)
+    return pd.DataFrame(hits)
 
 
-def _measures(fixations: pd.DataFrame, hits: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+def _measures(fixations: pd.DataFrame, hits: pd.DataFrame, every: pd.MultiIndex) -> pd.DataFrame:
     # Rows of one area may overlap, and no moment of a fixation counts twice.
     keys = [hits["area"], hits["fixation"]]
     counted = hits["until_ms"].groupby(keys).cummax().groupby(keys).shift()
@@ -102,7 +105,6 @@ def _measures(fixations: pd.DataFrame, hits: pd.DataFrame, names: list[str]) -> 
     )
 
     of_trials = fixations.groupby("number")["duration_ms"].agg(["size", "count"])
-    every = pd.MultiIndex.from_product([of_trials.index, names], names=["number", "area"])
     table = table.reindex(every).fillna({"dwell_ms": 0, "fixations": 0, "visits": 0}).reset_index()
     totals, with_duration = of_trials.loc[table["number"]].to_numpy().T
     return table.assign(

@@ -9,6 +9,7 @@ from tdattn_jax.analysis.areas import AreaGaze, measure_areas
 from tdattn_jax.analysis.contrasts import Contrast, all_contrasts
 from tdattn_jax.analysis.factors import Factor
 from tdattn_jax.analysis.likeness import Likeness, likeness_to_others, partners_of_a_trial
+from tdattn_jax.analysis.maps import map_correlations
 from tdattn_jax.analysis.study import Study
 from tdattn_jax.analysis.trial_measures import Measure, trial_measures
 from tdattn_jax.system.terminal import with_progress
@@ -49,6 +50,8 @@ class Findings:
     partners: int
     """How many others each scanpath was compared with, at most."""
     contrasts: list[Contrast]
+    map_correlations: dict[str, dict[tuple[str, str], float]]
+    """By column. They stand in for the maps' contrasts where the viewers are pooled."""
 
     @classmethod
     def of(cls, study: Study, factors: Sequence[Factor], areas: Areas) -> "Findings":
@@ -70,7 +73,10 @@ class Findings:
             likenesses = [Likeness.of(study, stimulus, partners) for stimulus in stimuli]
             measures |= dict(likeness_to_others(study, likenesses))
         contrasts = all_contrasts(study, factors, tested, likenesses)
-        return cls(study, factors, areas, measures, tested, gaze, likenesses, partners, contrasts)
+        alike = {each.column: map_correlations(study, each) for each in factors if study.pooled}
+        return cls(
+            study, factors, areas, measures, tested, gaze, likenesses, partners, contrasts, alike
+        )
 
 
 def _of_areas(gaze: AreaGaze | None, untested: frozenset[str]) -> dict[Measure, pd.Series]:

@@ -1,7 +1,7 @@
 """Observed maps of conditions, and their differences."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -31,8 +31,8 @@ class Maps:
     """Where they can be counted."""
     pairs: Sequence[tuple[str, str]]
     spherical: bool
-    task: str = ""
-    """Where all the conditions had the same one."""
+    tasks: Mapping[str, str] = field(default_factory=dict)
+    """Of each condition that had only one."""
 
     def differences(self) -> dict[tuple[str, str], Mass]:
         return {
@@ -68,7 +68,8 @@ def published_maps(clip: Clip) -> Maps | None:
     masses = {n: measures.mass(targets[n].density, area) for n in GROUPS if n in targets}
     stated = clip.tables["maps"].groupby("group")["people"].max().dropna()
     viewers = {name: int(count) for name, count in stated.items() if name in masses}
-    return Maps(masses, viewers, _ANSWERS, clip.spherical) if masses else None
+    tasks = dict.fromkeys(masses, clip.text)
+    return Maps(masses, viewers, _ANSWERS, clip.spherical, tasks) if masses else None
 
 
 def condition_maps(study: Study, factor: Factor) -> Iterator[tuple[str, Clip | None, Maps]]:
@@ -88,6 +89,17 @@ def condition_maps(study: Study, factor: Factor) -> Iterator[tuple[str, Clip | N
                 pairs = [(b, a) for n, a in enumerate(groups) for b in list(groups)[n + 1 :]]
                 maps = _maps(study, stimulus, groups, pairs, comparison_shape(clip))
                 yield clip.name if by_clip else stimulus.name, clip, maps
+
+
+def map_correlations(study: Study, factor: Factor) -> dict[tuple[str, str], float]:
+    """Of each pair of conditions, as a mean over the stimuli that have both."""
+    found: dict[tuple[str, str], list[float]] = {}
+    for _, clip, maps in condition_maps(study, factor):
+        for pair in maps.pairs if clip else ():
+            first, second = (maps.times_even(maps.masses[name]) for name in pair)
+            area = cell_areas(first.shape[0], first.shape[1], maps.spherical)
+            found.setdefault(pair, []).append(float(measures.cc(first, second, area)))
+    return {pair: float(np.mean(values)) for pair, values in found.items()}
 
 
 def _groups(values: pd.Series, trials: np.ndarray, levels: Sequence[str]) -> dict[str, np.ndarray]:
@@ -112,9 +124,9 @@ def _maps(
         density = stimulus.blur(study.points[np.concatenate(rows)], weights, shape)
         masses[name] = measures.mass(density, cell_areas(*shape, study.spherical))
         viewers[name] = int(np.count_nonzero(showings))
-    tasks = {text for trials in groups.values() for text in study.conditions["text"].iloc[trials]}
-    task = tasks.pop() if len(tasks) == 1 else ""
-    return Maps(masses, {} if study.pooled else viewers, pairs, study.spherical, task)
+    texts = {name: set(study.conditions["text"].iloc[trials]) for name, trials in groups.items()}
+    tasks = {name: own.pop() for name, own in texts.items() if len(own) == 1}
+    return Maps(masses, {} if study.pooled else viewers, pairs, study.spherical, tasks)
 
 
 def _mean_maps(study: Study, factor: Factor) -> Maps:

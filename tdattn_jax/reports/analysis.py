@@ -47,7 +47,7 @@ def _section(findings: Findings, factor: Factor, drawn: Drawn) -> dict[str, Any]
     own = [each for each in findings.contrasts if each.by == factor.column]
     return {
         "column": factor.column,
-        "answer": wording.answer(factor, findings.contrasts, findings.study.pooled),
+        "answer": wording.answer(findings, factor),
         "chart": drawn.charts.get(factor.column),
         "maps": drawn.conditions.get(factor.column, ()),
         "means": _means(findings, factor) if len(factor.levels) <= _MOST_COLUMNS else {},

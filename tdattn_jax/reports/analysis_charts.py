@@ -1,5 +1,6 @@
 """The charts of `tdattn analyze`, as PNG and PDF."""
 
+import math
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +14,7 @@ from tdattn_jax.reports.pages import new_figure, save_figure
 from tdattn_jax.reports.stimulus_figures import COLOURS
 
 _ANSWER_COLOURS = {"correct": COLOURS[0], "incorrect": COLOURS[1], "all": "#444444"}
-_MOST_ROWS, _MOST_PANELS = 40, 6
+_MOST_ROWS, _MOST_PANELS, _COLUMNS = 40, 12, 6
 
 
 def differences_figure(stem: Path, contrasts: Sequence[Contrast]) -> bool:
@@ -30,13 +31,19 @@ def differences_figure(stem: Path, contrasts: Sequence[Contrast]) -> bool:
     rows = [m for m in dict.fromkeys(each.measure for each in drawn) if m in best_rows]
     pairs = [p for p in dict.fromkeys(each.conditions for each in drawn) if p in best_pairs]
 
+    partial = any(each.measure not in rows or each.conditions not in pairs for each in drawn)
+
     titles = ["\n− ".join(textwrap.fill(name, 22) for name in pair) for pair in pairs]
     labels = [textwrap.fill(label_of(measure), 60) for measure in rows]
     lines = len(rows) * max(label.count("\n") + 1 for label in labels)
     lines += max(title.count("\n") for title in titles)
-    with new_figure(3.4 + max(1.6 * len(pairs), 3.4), 1.3 + 0.19 * lines) as figure:
-        panels = figure.subplots(1, len(pairs), sharex=True, sharey=True, squeeze=False)[0]
-        for axes, pair, title in zip(panels, pairs, titles, strict=True):
+    down = math.ceil(len(pairs) / _COLUMNS)
+    across = math.ceil(len(pairs) / down)
+    with new_figure(3.4 + max(1.6 * across, 3.4), 0.6 + down * (0.7 + 0.19 * lines)) as figure:
+        panels = figure.subplots(down, across, sharex=True, sharey=True, squeeze=False).ravel()
+        for spare in panels[len(pairs) :]:
+            spare.set_axis_off()
+        for axes, pair, title in zip(panels, pairs, titles, strict=False):
             axes.axvline(0, color="#999999", linewidth=0.8)
             for each in (c for c in drawn if c.conditions == pair and c.measure in rows):
                 y, found = rows.index(each.measure), each.p_adjusted < LEVEL
@@ -52,7 +59,9 @@ def differences_figure(stem: Path, contrasts: Sequence[Contrast]) -> bool:
         panels[0].set_ylim(len(rows) - 0.5, -0.5)
         figure.supxlabel(
             "Difference in standard deviations of trials, with its 95% interval.\n"
-            f"Filled: adjusted p < {LEVEL}.",
+            f"Filled: adjusted p < {LEVEL}."
+            + " Only the rows and panels with the smallest p are shown."
+            * partial,
             size=9,
         )
         save_figure(figure, stem)

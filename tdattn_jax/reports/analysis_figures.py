@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from tdattn_jax.analysis.description import latitude_bias
+from tdattn_jax.analysis.factors import Factor
 from tdattn_jax.analysis.findings import Areas, Findings
 from tdattn_jax.analysis.likeness import EDR
 from tdattn_jax.analysis.maps import (
@@ -19,7 +20,7 @@ from tdattn_jax.analysis.maps import (
     condition_maps,
     published_maps,
 )
-from tdattn_jax.analysis.study import Stimulus
+from tdattn_jax.analysis.study import Stimulus, Study
 from tdattn_jax.analysis.viewing import Viewing
 from tdattn_jax.core.statistics import spread
 from tdattn_jax.data.area_table import outline
@@ -66,28 +67,25 @@ class Illustrator:
         found = ((clip, maps) for clip in clips if (maps := published_maps(clip)))
         self._draw_clips(found, {clip.name for clip in spread(clips, _IN_REPORT)}, len(clips))
 
-    def draw_study(self, findings: Findings) -> None:
+    def draw_maps(self, study: Study, factors: Sequence[Factor]) -> None:
+        answers = study.trials.groupby("clip")[CORRECT].agg(lambda c: min(c.sum(), (c == 0).sum()))
+        telling = answers[answers >= min(answers.max(), FEWEST_VIEWERS)].index
+        self._draw_clips(answer_maps(study), set(spread(telling, _IN_REPORT)), len(answers))
+        for factor in factors:
+            of_answers = factor.column == CORRECT
+            drawn = self.drawn.clips if of_answers else self._draw_conditions(study, factor)
+            self.drawn.conditions[factor.column] = drawn
+
+    def draw_findings(self, findings: Findings) -> None:
         study = findings.study
         self.drawn.latitude = self._out / "latitude"
         latitude, shares = latitude_bias(study)
         latitude_figure(self.drawn.latitude, shares, latitude["unit"])
-
-        answers = study.trials.groupby("clip")[CORRECT].agg(lambda c: min(c.sum(), (c == 0).sum()))
-        telling = answers[answers >= min(answers.max(), FEWEST_VIEWERS)].index
-        self._draw_clips(answer_maps(study), set(spread(telling, _IN_REPORT)), len(answers))
-
         for factor in findings.factors:
-            folder = self._out / safe_name(f"by-{factor.column}")
             own = [each for each in findings.contrasts if each.by == factor.column]
-            if differences_figure(chart := self._out / f"{folder.name}-differences", own):
-                self.drawn.charts[factor.column] = chart
-            if factor.column == CORRECT:
-                self.drawn.conditions[CORRECT] = self.drawn.clips
-            else:
-                found = condition_maps(study, factor)
-                self.drawn.conditions[factor.column] = self._draw_conditions(
-                    folder, found, findings
-                )
+            stem = self._out / safe_name(f"by-{factor.column}-differences")
+            if differences_figure(stem, own):
+                self.drawn.charts[factor.column] = stem
 
         shown = spread(study.stimuli, _IN_REPORT)
         drawn = () if study.pooled else shown if self._few else study.stimuli
@@ -104,13 +102,12 @@ class Illustrator:
             gaps = maps.differences().values()
             _save_arrays(stem, maps.masses | dict(zip(["difference"], gaps, strict=False)))
             if clip.name in shown or not self._few:
-                self._draw_maps(stem, self._grey(clip), maps, clip.text or clip.name, clip)
+                self._draw_maps(stem, self._grey(clip), maps, clip.name, clip)
             self.drawn.clips += [stem] * (clip.name in shown)
 
-    def _draw_conditions(
-        self, folder: Path, found: Iterable[tuple[str, Clip | None, Maps]], findings: Findings
-    ) -> list[Path]:
-        stimuli, shown = findings.study.stimuli, list[Path]()
+    def _draw_conditions(self, study: Study, factor: Factor) -> list[Path]:
+        folder, found = self._out / safe_name(f"by-{factor.column}"), condition_maps(study, factor)
+        stimuli, shown = study.stimuli, list[Path]()
         every = max(len(stimuli) // _IN_REPORT, 1)
         for number, (name, clip, maps) in enumerate(with_progress(found, "Drawing conditions")):
             stem, in_report = (
@@ -123,8 +120,7 @@ class Illustrator:
                 example = clip or stimuli[0].clips[0]
                 grey = self._grey(example)
                 grey = grey if clip else np.full_like(grey, 235)
-                title = f"{name}: {maps.task}" if maps.task else name
-                self._draw_maps(stem, grey, maps, title, example)
+                self._draw_maps(stem, grey, maps, name, example)
             shown += [stem] * in_report
         return shown
 
@@ -135,12 +131,14 @@ class Illustrator:
         shown, gaps = compared or list(maps.masses), maps.differences()
         if len(gaps) > _MOST_DIFFERENCES:
             gaps = {pair: gap for pair, gap in gaps.items() if pair[1] == shown[0]}
-        densities = {
-            f"{name} (n\u00a0=\u00a0{maps.viewers[name]})"
-            if name in maps.viewers
-            else name: maps.times_even(maps.masses[name])
-            for name in shown
-        }
+        tasks = {maps.tasks.get(name, "") for name in shown}
+        title = ": ".join(filter(None, [title, *tasks])) if len(tasks) == 1 else title
+        densities = {}
+        for name in shown:
+            task = maps.tasks.get(name, "") if len(tasks) > 1 else ""
+            label = f"{name}: {task}" if task and task.casefold() != name.casefold() else name
+            label += f" (n\u00a0=\u00a0{maps.viewers[name]})" if name in maps.viewers else ""
+            densities[label] = maps.times_even(maps.masses[name])
         differences = {
             f"{first}\u00a0(blue) −\u00a0{second}\u00a0(red)": maps.times_even(gap)
             for (first, second), gap in gaps.items()

@@ -1,6 +1,6 @@
 """An analysis in sentences: how gaze differed, and what the data could not test."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,7 +32,7 @@ _MORE = {
     "fixation_share": "A larger share of the fixations fell{}",
 }
 """By measure, how a sentence says that it was larger. The braces stand for the area."""
-_FROM_MIDDLE = {"latitude": " above the middle", "rightward": " right of the middle"}
+_FROM_MIDDLE = {"latitude": " above the middle", "rightward": " to the right"}
 
 
 @dataclass(frozen=True)
@@ -76,33 +76,35 @@ def row_label(contrast: Contrast) -> str:
     return label_of(contrast.measure, unit=True) + sides
 
 
-def answer(factor: Factor, contrasts: Sequence[Contrast], pooled: bool) -> Answer:
+def answer(findings: Findings, factor: Factor) -> Answer:
+    contrasts, pooled = findings.contrasts, findings.study.pooled
+    described = list(_correlations(findings.map_correlations.get(factor.column, {})))
     subject = (
         "between right and wrong answers" if factor.column == CORRECT else f"by {factor.column}"
     )
     tested = [each for each in contrasts if each.by == factor.column and each.interval]
     if not tested:
-        return Answer(f"Whether gaze differed {subject} could not be tested.", [], "")
+        return Answer(f"Whether gaze differed {subject} could not be tested.", described, "")
     found = [each for each in tested if each.p_adjusted < LEVEL]
-    found.sort(key=lambda each: -abs(each.effect_size or np.inf))
+    found.sort(key=lambda each: ("stimuli" not in each.within, -abs(each.effect_size or np.inf)))
     tests = counted(len(tested), "contrast")
     if not found:
         nearest = min(tested, key=lambda each: each.p_value)
         return Answer(
             f"No difference {subject} was found in {tests}.",
-            [],
+            described,
             f"The nearest was {row_label(nearest)}, for {_pair(nearest)}. "
             f"{_figures(nearest, pooled)} The intervals below show how large a difference may "
             "have been missed.",
         )
 
     of_trials = [each for each in found if each.sides == each.conditions]
-    findings = [*_places(found, pooled), *_measures(of_trials, pooled), *_paths(found, pooled)]
+    sentences = [*_places(found, pooled), *_measures(of_trials, pooled), *_paths(found, pooled)]
     rest = _unfound([each for each in tested if each.sides == each.conditions])
     if (more := len({each.measure.area for each in of_trials} - {""}) - _MOST_AREAS) > 0:
         rest += f" Gaze differed in {counted(more, 'more area')} too; see the tables."
     headline = f"Gaze differed {subject}: {len(found)} of {tests} hold after adjustment."
-    return Answer(headline, findings, rest.strip())
+    return Answer(headline, described + sentences, rest.strip())
 
 
 def _unfound(contrasts: Sequence[Contrast]) -> str:
@@ -137,6 +139,18 @@ def area_summary(findings: Findings) -> str:
     return f"{lead}: {'; '.join(parts)}." if parts else ""
 
 
+def _correlations(by_pair: Mapping[tuple[str, str], float]) -> Iterator[tuple[str, str]]:
+    parts = [
+        f"“{a}” and “{b}” {by_pair[a, b]:.2f}" for a, b in sorted(by_pair, key=by_pair.__getitem__)
+    ]
+    if parts:
+        yield (
+            f"The maps of one stimulus correlated as follows, the least alike first: "
+            f"{'; '.join(parts[:_MOST_NAMED])}.",
+            "These are means over the stimuli. They describe the maps, and are no test.",
+        )
+
+
 def _places(found: Sequence[Contrast], pooled: bool) -> Iterator[tuple[str, str]]:
     if maps := [each for each in found if each.measure == MAP_CC]:
         most = maps[0]
@@ -149,7 +163,7 @@ def _places(found: Sequence[Contrast], pooled: bool) -> Iterator[tuple[str, str]
 
 
 def _measures(found: Sequence[Contrast], pooled: bool) -> Iterator[tuple[str, str]]:
-    """The largest difference in each measure, and then in each of a few areas."""
+    """The first of `found` for each measure, and then for each of a few areas."""
     groups: dict[Measure | str, list[Contrast]] = {}
     for each in found:
         groups.setdefault(each.measure.area or each.measure, []).append(each)

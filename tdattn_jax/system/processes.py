@@ -10,12 +10,16 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
+from tdattn_jax.system.terminal import with_progress
+
 _MOST_WORKERS = 4
+_MOST_WAITING = 300
+"""Their arguments take memory. Until there are so many, the caller goes on with its own work."""
 Submit = Callable[..., None]
 
 
 @contextmanager
-def workers(worthwhile: bool) -> Iterator[Submit]:
+def workers(worthwhile: bool, description: str) -> Iterator[Submit]:
     """Gives a function that takes a function and its arguments. All are done when the block ends.
 
     A process takes a second or two to start. Unless that is `worthwhile`, none is used.
@@ -29,12 +33,15 @@ def workers(worthwhile: bool) -> Iterator[Submit]:
 
         def submit(function: Callable[..., Any], *arguments: Any) -> None:
             pending.append(pool.submit(function, *arguments))
-            if len(pending) > 2 * count:  # Waiting arguments take memory.
+            if len(pending) > _MOST_WAITING:
                 pending.popleft().result()
 
-        yield submit
-        for each in pending:
-            each.result()
+        try:
+            yield submit
+            for each in with_progress(pending, description):
+                each.result()
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 def _follow_parent() -> None:

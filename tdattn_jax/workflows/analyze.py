@@ -10,7 +10,7 @@ import pandas as pd
 
 from tdattn_jax.analysis import description
 from tdattn_jax.analysis.factors import choose_factors
-from tdattn_jax.analysis.findings import Findings
+from tdattn_jax.analysis.findings import Areas, Findings
 from tdattn_jax.analysis.map_test import SHUFFLES
 from tdattn_jax.analysis.study import Study
 from tdattn_jax.analysis.tables import tables
@@ -29,7 +29,7 @@ from tdattn_jax.system.processes import workers
 from tdattn_jax.system.results import Source, output_folder, results_folder
 from tdattn_jax.workflows import found_areas
 
-_AREA = ("area", "areas")
+_AREA = {"area", "areas"}
 _FEW_CLIPS = 20
 """Their figures are drawn sooner than other processes would start."""
 
@@ -61,25 +61,28 @@ def analyze(
             "Leave these out to draw its maps."
         )
 
-    source = Source.of_data(folder.root, out)
-    with output_folder(out), results_folder(out, "analyze", source, replace) as temporary:
-        summary: dict[str, Any] = {
-            "synthetic": folder.synthetic,
-            "questions": len(clips),
-            "media": len({clip.media for clip in clips}),
-            "notes": [] if study else ["Without fixations, no difference can be tested."],
-        }
-        findings = _findings(study, request, temporary, summary["notes"]) if study else None
-        if findings:
-            for name, table in tables(findings, folder.stated_splits):
-                _write(temporary / name, table)
-            summary |= _summary(findings, request)
+    notes = [] if study else ["Without fixations, no difference can be tested."]
+    factors = choose_factors(study, _columns(study, request), notes) if study else []
+    summary: dict[str, Any] = {
+        "synthetic": folder.synthetic,
+        "questions": len(clips),
+        "media": len({clip.media for clip in clips}),
+        "notes": notes,
+    }
 
-        with workers(len(clips) > _FEW_CLIPS and not request.few_figures) as submit:
+    source, findings = Source.of_data(folder.root, out), None
+    with output_folder(out), results_folder(out, "analyze", source, replace) as temporary:
+        with workers(len(clips) > _FEW_CLIPS and not request.few_figures, "Drawing") as submit:
             illustrator = Illustrator(temporary, request.viewing, request.few_figures, submit)
-            if findings:
-                illustrator.draw_study(findings)
             illustrator.draw_published([clip for clip in clips if "fixations" not in clip.tables])
+            if study:
+                illustrator.draw_maps(study, factors)  # They are drawn while the rest is computed.
+                findings = Findings.of(study, factors, _areas(study, request, temporary, notes))
+                illustrator.draw_findings(findings)
+                for name, table in tables(findings, folder.stated_splits):
+                    _write(temporary / name, table)
+                notes += limits(findings)
+                summary |= _summary(findings, request)
 
         (temporary / "analysis.json").write_text(json.dumps(summary, indent=1))
         title = f"Gaze in {folder.root.resolve().name}"
@@ -96,27 +99,26 @@ def as_text(summary: dict[str, Any]) -> str:
     return "\n\n".join([*parts, *summary["notes"]])
 
 
-def _findings(study: Study, request: Request, out: Path, notes: list[str]) -> Findings:
-    has_areas = any("areas" in clip.tables for clip in study.clips.values())
-    finds_areas = bool(request.objects or request.text_reader)
-    by = list(request.by)
-    if (has_areas or finds_areas) and not {*_AREA} & {*map(keyword, study.conditions)}:
-        by = [name for name in by if keyword(name) not in _AREA]  # Each area is always compared.
-    factors = choose_factors(study, by, notes)
+def _columns(study: Study, request: Request) -> list[str]:
+    """Each area is always compared, so `--by area` asks for nothing more."""
+    drawn = any("areas" in clip.tables for clip in study.clips.values())
+    has_areas = drawn or request.objects or request.text_reader
+    own = set(map(keyword, study.conditions))
+    return [name for name in request.by if not (has_areas and keyword(name) in _AREA - own)]
 
+
+def _areas(study: Study, request: Request, out: Path, notes: list[str]) -> Areas:
     found = None
-    if finds_areas:
+    if request.objects or request.text_reader:
         found = found_areas.find_areas(study, request.objects, request.text_reader)
         _write(out / "found_areas.csv", found)
         notes += found_areas.not_found(study, found, request.objects, bool(request.text_reader))
-    findings = Findings.of(study, factors, found_areas.with_found(study, found))
-    notes += limits(findings)
-    return findings
+    return found_areas.with_found(study, found)
 
 
 def _summary(findings: Findings, request: Request) -> dict[str, Any]:
     study = findings.study
-    answers = [wording.answer(each, findings.contrasts, study.pooled) for each in findings.factors]
+    answers = [wording.answer(findings, each) for each in findings.factors]
     return {
         "trials": len(study.trials),
         "people": int(study.people.max()) + 1,

@@ -149,6 +149,7 @@ def test_pooled_viewers_are_tested_over_stimuli_only(two_tasks):
     assert {(c.measure.name, c.holds_for) for c in findings.contrasts} == {
         (name, ("stimuli",)) for name in ("latitude", "rightward", "spread", "eccentricity")
     }
+    assert 0 < findings.map_correlations["task"]["find", "count"] < 0.4
     assert next(limits(findings)).startswith("The viewers are pooled")
 
 
@@ -158,9 +159,9 @@ def test_degrees_need_a_scale(two_tasks):
 
 
 def test_workers_finish_their_jobs_and_pass_on_errors(tmp_path):
-    with workers(True) as submit:
+    with workers(True, "") as submit:
         for number in range(12):
             submit((tmp_path / str(number)).touch)
     assert len(list(tmp_path.iterdir())) == 12
-    with pytest.raises(ValueError, match="invalid literal"), workers(True) as submit:
+    with pytest.raises(ValueError, match="invalid literal"), workers(True, "") as submit:
         submit(int, "x")
