@@ -53,6 +53,8 @@ Forward = Callable[..., Tree]
 
 def checks(name: str) -> Iterator[Row]:
     devices = Devices.find()
+    if devices.platform == "cpu":  # Compiling is most of the time.
+        jax.config.update("jax_disable_most_optimizations", True)
     if name in PRESETS:
         problem, text_size = seeded.preset_problem(name, _SMALL * (devices.platform == "cpu"))
         variables = seeded.weights(problem.variable_shapes(text_size))

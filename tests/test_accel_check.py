@@ -6,8 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import accel_check, agreement
+from tdattn_jax.backbones import sentences
 from tdattn_jax.configs.loading import PRESETS
 from tdattn_jax.runs.run import BUILT_IN, Run
+from tdattn_jax.system.errors import UserError
 
 ROOT = Path(__file__).parents[1]
 
@@ -16,7 +18,7 @@ def test_it_passes_on_a_cpu_without_tensorflow_or_the_hub(tmp_path):
     (tmp_path / "tensorflow.py").write_text("import os\nos._exit(1)")
     offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path)}
     ended = subprocess.run(
-        [sys.executable, "-m", "benchmarks.accel_check", "--only=objects", "--only=text-encoder"],
+        [sys.executable, "-m", "benchmarks.accel_check", "--only=objects"],
         cwd=ROOT,
         env=os.environ | offline | {"PYTHONPATH": f"{tmp_path}{os.pathsep}{ROOT}"},
         capture_output=True,
@@ -24,9 +26,18 @@ def test_it_passes_on_a_cpu_without_tensorflow_or_the_hub(tmp_path):
     )
     assert ended.returncode == 0, ended.stdout + ended.stderr
     passed = [line for line in ended.stdout.splitlines() if " ok " in line]
-    assert len(passed) == 6
+    assert len(passed) == 4
     assert "3 steps on 2 × cpu" in passed[2]
-    assert "seeded, as the hub cannot be reached" in passed[-1]
+
+
+def test_a_model_that_cannot_be_downloaded_gets_seeded_weights_and_says_so(monkeypatch):
+    def unreachable(*_):
+        raise UserError("not cached")
+
+    monkeypatch.setattr(sentences, "model_folder", unreachable)
+    rows = list(agreement._text_encoder(""))
+    assert [row.verdict for row in rows] == ["ok", "ok"]
+    assert "seeded, as the hub cannot be reached" in rows[0].result
 
 
 def test_it_covers_every_preset_and_every_trained_built_in_run():

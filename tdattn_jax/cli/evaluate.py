@@ -1,11 +1,13 @@
 import dataclasses
 import json
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from tdattn_jax.cli import options
+from tdattn_jax.cli.quiet import muted
 from tdattn_jax.system.errors import UserError
 
 
@@ -27,6 +29,9 @@ def evaluate(
         Path | None, Option(metavar="FILE.html", help="[default: RUN/report-<split>.html]")
     ] = None,
     devices: options.DeviceCount = None,
+    coordinator: options.Coordinator = None,
+    num_processes: options.HostCount = None,
+    process_id: options.HostIndex = None,
     text_encoder: options.TextEncoder = None,
     detector: options.Detector = None,
     pose_model: options.PoseModel = None,
@@ -36,6 +41,9 @@ def evaluate(
     """Score a run's best checkpoint, or another model's maps, beside trivial baselines."""
     if (run is None) == (maps is None):
         raise UserError("Name what to score: either a RUN or --maps.")
+    from tdattn_jax.training.hosts import join_hosts
+
+    join_hosts(coordinator, num_processes, process_id)
     from tdattn_jax.data.folder import DataFolder
     from tdattn_jax.reports.evaluation import as_text
     from tdattn_jax.runs.run import is_run, open_runs
@@ -61,9 +69,13 @@ def evaluate(
         raise UserError("--maps needs --data, the data folder whose gaze they are scored against.")
 
     model: Contender = maps or runs
-    evaluation, comparison = assess(
-        model, saved or others or None, folder, split, Devices.find(devices), boxes
-    )
+    found = Devices.find(devices)
+    # Hosts without accelerators announce their connections on standard output.
+    with found.leaving_together(), muted(1) if found.hosts > 1 else nullcontext():
+        evaluation, comparison = assess(model, saved or others or None, folder, split, found, boxes)
+    if not found.leads:
+        return
+
     values = dataclasses.asdict(evaluation.report)
     values |= {"against": dataclasses.asdict(comparison)} if comparison else {}
     print(json.dumps(values) if as_json else as_text(values, evaluation.headline), flush=True)

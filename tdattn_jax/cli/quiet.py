@@ -16,18 +16,19 @@ def quiet_libraries() -> None:
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # It announces itself at any log level.
     # Orbax also logs each error that it raises. A level set here would not last into training.
     get_absl_logger().addFilter(_is_critical)
-    logs.around_native_chatter = _without_stderr
+    logs.around_native_chatter = lambda: muted(2)
 
 
 @contextmanager
-def _without_stderr() -> Iterator[None]:
-    kept = os.dup(2)
+def muted(descriptor: int) -> Iterator[None]:
+    """Drops what is written to standard output (1) or error (2), by native code too."""
+    kept = os.dup(descriptor)
     try:
         with Path(os.devnull).open("w") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
+            os.dup2(nowhere.fileno(), descriptor)
         yield
     finally:
-        os.dup2(kept, 2)
+        os.dup2(kept, descriptor)
         os.close(kept)
 
 

@@ -3,10 +3,10 @@
 import functools
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import jax
 import numpy as np
@@ -17,6 +17,7 @@ from tdattn_jax.layers.cpu_forms import native
 from tdattn_jax.system.errors import Stopped, UserError
 from tdattn_jax.system.logs import logger
 
+T = TypeVar("T")
 AXIS = "devices"
 
 
@@ -78,6 +79,10 @@ class Devices:
     def share(self, count: int) -> range:
         """This host's part of a batch of `count` clips."""
         return range(self.host * count // self.hosts, (self.host + 1) * count // self.hosts)
+
+    def own(self, items: Sequence[T]) -> Sequence[T]:
+        """This host's part of work that all hosts divide, and then `gather`."""
+        return items[self.host :: self.hosts]
 
     def replicate(self, tree: Tree) -> Tree:
         """One copy on each of this host's devices, with no device axis."""

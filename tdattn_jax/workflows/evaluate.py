@@ -50,7 +50,7 @@ def evaluate(
         # A data folder's media are readable, so no clip is left out.
         clips = with_sources(unseen, Faults(), boxes=boxes)
         scorer = run.parts.scorer(problem, folder, clips, baselines)
-        sequences = _sequences(run, clips, baselines)
+        sequences = _sequences(run, devices.own(clips), baselines)
         if run.is_heuristic:
             answers = (
                 (clip, example, Arrays()) for clip, examples in sequences for example in examples
@@ -107,7 +107,7 @@ def held_out_clips(
     return scored, sorted(left_out)
 
 
-def _sequences(run: Run, clips: list[Clip], baselines: bool) -> Iterator[tuple[Clip, Examples]]:
+def _sequences(run: Run, clips: Sequence[Clip], baselines: bool) -> Iterator[tuple[Clip, Examples]]:
     """Where a model chooses among candidates, `rules` chooses beside it."""
     problem = run.problem
     rules = Rules(problem.needs, run.sentences.encoder)

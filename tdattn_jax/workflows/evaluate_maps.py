@@ -48,7 +48,8 @@ def evaluate_maps(
 ) -> Evaluation:
     clips = list(paths)
     scorer = GazeScorer(config, folder, clips, baselines)
-    measures = measure_frames(_answers(paths, config), scorer, devices)
+    own = {clip: paths[clip] for clip in devices.own(clips)}
+    measures = measure_frames(_answers(own, config), scorer, devices)
     scores = scorer.scores(measures, {})
     notes = {"split": clips[0].split, "synthetic": folder.synthetic} | scorer.notes(measures)
     report = summarise(scores, measures, clips, notes, {}, GazeProblem.headline)

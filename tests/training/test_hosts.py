@@ -1,20 +1,29 @@
-"""What a launcher's variables make of a job. JAX's own call is replaced, so nothing connects."""
+"""What a launcher's variables make of a job. Only the last test connects, on loopback."""
 
+import json
 import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
 import jax
+import numpy as np
 import pytest
 
 from tdattn_jax.configs.loading import load_config
+from tdattn_jax.runs.run import Run
 from tdattn_jax.system import cores
 from tdattn_jax.system.errors import UserError
 from tdattn_jax.training import devices
 from tdattn_jax.training.devices import Devices
 from tdattn_jax.training.hosts import join_hosts
+from tdattn_jax.workflows import evaluate
 from tdattn_jax.workflows.schedule import for_devices
 
+THREE_CLIPS = "clip,media,text,split\n" + "".join(f"{name},a.png,,test\n" for name in "abc")
 FOUR = {"CUDA_VISIBLE_DEVICES": "4,5,6,7"}
 
 
@@ -107,3 +116,33 @@ def test_a_job_counts_its_own_cores(tmp_path, monkeypatch, quota, asked, expecte
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(6), raising=False)
     monkeypatch.setenv("SLURM_CPUS_PER_TASK", asked or "128")
     assert cores.job_cores() == expected
+
+
+def test_each_host_evaluates_its_own_clips_of_a_run(folder, monkeypatch):
+    run, seen = Run.open(Path("rules")), []
+    monkeypatch.setattr(evaluate, "_sequences", lambda run, clips, _: seen.append(clips) or ())
+    monkeypatch.setattr(Devices, "gather", lambda self, rows: [rows])
+    data = run.open_data(folder(THREE_CLIPS))
+    for host in range(2):
+        with pytest.raises(UserError, match="no frame"):
+            evaluate.evaluate([run], data, "test", Devices((), host, 2))
+    assert [[clip.name for clip in own] for own in seen] == [["a", "c"], ["b"]]
+
+
+def test_two_hosts_score_each_frame_once_and_print_one_report(tdattn, folder, tmp_path):
+    looks = "".join(f"{name},p,{30 * n + 120},70\n" for n, name in enumerate("abc"))
+    data, maps = folder(THREE_CLIPS, fixations=f"clip,participant,x,y\n{looks}"), tmp_path / "maps"
+    maps.mkdir()
+    for seed, name in enumerate("abc"):
+        np.save(maps / f"{name}.npy", np.random.default_rng(seed).random((10, 20)))
+    command = ["eval", "--maps", maps, "--data", data, "--json"]
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        hosts = "--coordinator", f"127.0.0.1:{free.getsockname()[1]}", "--num-processes", "2"
+    line = [sys.executable, "-m", "tdattn_jax", *command, *hosts, "--process-id"]
+    pair = [subprocess.Popen([*line, n], stdout=subprocess.PIPE, text=True) for n in "01"]
+    first, second = (process.communicate(timeout=300)[0] for process in pair)
+    assert [process.returncode for process in pair] == [0, 0]
+    together, alone = json.loads(first), json.loads(tdattn(*command).out)
+    assert (second, together["frames"]) == ("", 3)
+    assert together["metrics"] == pytest.approx(alone["metrics"])
