@@ -41,7 +41,7 @@ LABEL_TABLES = {
     "areas": AREAS,
 }
 
-_CLIP_COLUMNS = (
+CLIP_COLUMNS = (
     Column("clip"),
     Column("media"),
     Column("text", blanks=True),
@@ -77,7 +77,7 @@ class DataFolder:
                 "'tdattn synth' or 'tdattn import'."
             )
         faults = Faults()
-        listing = replace(read_table(path, _CLIP_COLUMNS, others=True), faults=faults)
+        listing = replace(read_table(path, CLIP_COLUMNS, others=True), faults=faults)
         clips = _clips(listing, root)
         tables: dict[str, dict[str, pd.DataFrame]] = {clip.name: {} for clip in clips}
         for name, kind in LABEL_TABLES.items():

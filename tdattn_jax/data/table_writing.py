@@ -12,6 +12,11 @@ import numpy as np
 _FORMULA_STARTS = tuple("=+-@\t\r")
 
 
+def guarded(text: str) -> str:
+    """With an apostrophe before it, if a spreadsheet would run it."""
+    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
+
+
 @contextmanager
 def table_writer(
     path: Path, header: Sequence[str], flush: bool = False
@@ -24,8 +29,7 @@ def table_writer(
     def cell(value: Any) -> Any:
         if isinstance(value, float | np.floating):
             return "" if np.isnan(value) else f"{value:.4f}".rstrip("0").rstrip(".")
-        risky = isinstance(value, str) and value.startswith(_FORMULA_STARTS)
-        return f"'{value}" if risky else value
+        return guarded(value) if isinstance(value, str) else value
 
     with path.open("w", buffering=1 if flush else -1, newline="", encoding="utf-8") as file:
         writer = csv.writer(file, lineterminator="\n")

@@ -133,7 +133,7 @@ def typed_table(
         else:
             table.rows[column.name] = "" if column.kind == "text" else np.nan
     for name in set(table.rows) - known:
-        table.rows[name] = _texts(table.rows[name])
+        table.rows[name] = as_texts(table.rows[name])
     if not faults:
         table.faults.raise_any()
     table.rows = table.rows.drop(table.refused)
@@ -150,7 +150,7 @@ def _typed(table: Table, column: Column, numbers: Mapping[str, Numbers]) -> pd.S
             cells.str.len() > limits.TEXT_CHARACTERS,
             lambda _: f"{name} is over {limits.TEXT_CHARACTERS} characters. Shorten it.",
         )
-        return _texts(cells)
+        return as_texts(cells)
     if column.kind == "flag":
         values, expected = _by_value(cells, lambda c: c.map(flag).astype(float)), "1 or 0"
     else:
@@ -170,7 +170,7 @@ def _typed(table: Table, column: Column, numbers: Mapping[str, Numbers]) -> pd.S
     return values
 
 
-def _texts(cells: pd.Series) -> pd.Series:
+def as_texts(cells: pd.Series) -> pd.Series:
     return _by_value(
         cells, lambda texts: texts.str.normalize("NFC").str.replace(_GUARD, r"\1", regex=True)
     )

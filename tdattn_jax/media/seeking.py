@@ -1,0 +1,126 @@
+"""Frames in any order, numbered exactly as `read_frames` numbers them."""
+
+import functools
+import itertools
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from jaxtyping import Float, UInt8
+
+from tdattn_jax.media import pictures, video
+from tdattn_jax.media.decoding import Load
+from tdattn_jax.media.ffmpeg import frame_interval, open_input, pyav, video_stream
+from tdattn_jax.media.frame_times import frame_times
+from tdattn_jax.media.frames import probe
+
+_KEPT_PIXELS = 2**28
+"""Of the latest decoded frames, so that a step back seldom decodes from a key frame again."""
+
+
+class FrameReader:
+    """For a video, a picture or a folder of frames. Threads may share it."""
+
+    times_s: Float[np.ndarray, " frames"]
+    """When each frame appears."""
+
+    def __init__(self, path: Path, fps: float | None = None) -> None:
+        self._path, self._lock = path, threading.Lock()
+        self._kept: OrderedDict[int, Load] = OrderedDict()
+        self._decoding: Iterator[tuple[int, Load]] = iter(())
+        self._next = -1
+        """The frame that `_decoding` gives next."""
+        self._files: list[Path] = []
+        self._stamps, self._key_frames = np.zeros(0, int), np.zeros(1, int)
+        """Without stamps, the only way to a frame is from the first one."""
+
+        if path.is_dir() or pictures.is_picture(path) or not path.exists():
+            info = probe(path, fps)
+            self._files = pictures.in_folder(path) if path.is_dir() else [path]
+            self.size, self.duration_s = (info.width, info.height), info.duration_s
+            self.times_s = np.arange(info.frames) / (fps or 1)
+        else:
+            self._display = video.display(path)
+            self.size = self._display.size
+            self._index()
+
+    def __len__(self) -> int:
+        return len(self.times_s)
+
+    def rgb(self, frame: int) -> UInt8[np.ndarray, "h w 3"]:
+        if self._files:
+            return pictures.read_picture(self._files[frame])
+        with self._lock:
+            if frame not in self._kept:
+                self._decode_to(frame)
+            load = self._kept[frame]
+        return load()
+
+    def _index(self) -> None:
+        with open_input(str(self._path.absolute())) as container:
+            stream = video_stream(container, self._path)
+            interval_s, tick_s = frame_interval(stream), float(stream.time_base)
+            restarts = container.format.flags & pyav().format.Flags.ts_discont.value
+            shown = (p for p in container.demux(stream) if p.size and not p.is_discard)
+            stamps, is_key = np.array([(p.pts, p.is_keyframe) for p in shown], float).T
+
+        if restarts or np.isnan(stamps).any() or len(np.unique(stamps)) < len(stamps):
+            self.times_s = frame_times(self._path)
+        else:
+            order = stamps.argsort()
+            self._stamps = stamps[order].astype(int)
+            self._key_frames = np.union1d(0, np.flatnonzero(is_key[order]))
+            self.times_s = (self._stamps - self._stamps[0]) * tick_s
+            if not self._stamps_hold():
+                self._forget_stamps()
+        self.duration_s = float(self.times_s[-1]) + interval_s
+
+    def _stamps_hold(self) -> bool:
+        """A cut video may begin with packets that give no frame, which would shift every number."""
+        return next(self._from_key_frame(0), None) is not None
+
+    def _forget_stamps(self) -> None:
+        self._stamps, self._key_frames, self._next = np.zeros(0, int), np.zeros(1, int), -1
+
+    def _decode_to(self, wanted: int) -> None:
+        key = int(self._key_frames[np.searchsorted(self._key_frames, wanted, "right") - 1])
+        if not key <= self._next <= wanted:
+            self._decoding = self._from_key_frame(key) if len(self._stamps) else self._from_start()
+        self._next = -1
+        for frame, load in self._decoding:
+            self._kept[frame] = load
+            self._kept.move_to_end(frame)
+            if len(self._kept) > max(1, _KEPT_PIXELS // (self.size[0] * self.size[1])):
+                self._kept.popitem(last=False)
+            if frame == wanted:
+                self._next = frame + 1
+                return
+        if not len(self._stamps):
+            raise video.broken(self._path, wanted, float(self.times_s[wanted]))
+        self._forget_stamps()
+        self._decode_to(wanted)
+
+    def _from_start(self) -> Iterator[tuple[int, Load]]:
+        return enumerate(load for _, load in video.decode(self._path))
+
+    def _from_key_frame(self, key: int) -> Iterator[tuple[int, Load]]:
+        """Ends at the first frame that is not the one that the packets promised."""
+        with open_input(str(self._path.absolute())) as container:
+            stream = video_stream(container, self._path)
+            stream.thread_type = "AUTO"
+            try:
+                if key:
+                    container.seek(int(self._stamps[key]), stream=stream)
+                decoded: Iterator[Any] = itertools.dropwhile(
+                    lambda frame: frame.pts is not None and frame.pts < self._stamps[key],
+                    container.decode(stream),
+                )
+                for number, frame in zip(range(key, len(self)), decoded, strict=False):
+                    if frame.pts != self._stamps[number]:
+                        return
+                    yield number, functools.partial(self._display.rgb, frame)
+            except pyav().FFmpegError:
+                return

@@ -1,0 +1,310 @@
+"""What the page can ask for, and the change that each request makes to a clip."""
+
+from collections.abc import Callable
+from typing import Annotated, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PrivateAttr,
+    StringConstraints,
+)
+
+from tdattn_jax.data.names import composed
+from tdattn_jax.data.object_tables import CORNERS, MAX_ATTENDED
+from tdattn_jax.geometry.boxes import Box, Point, as_box
+from tdattn_jax.geometry.shapes import around_points
+from tdattn_jax.media.seeking import FrameReader
+from tdattn_jax.review import episodes
+from tdattn_jax.review.episodes import Episode, Timeline
+from tdattn_jax.review.folder import next_object_number
+from tdattn_jax.review.shown_boxes import usual_step
+from tdattn_jax.review.state import Change, ClipState, Row, Timelines
+from tdattn_jax.system import limits
+from tdattn_jax.system.errors import UserError
+
+Text = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, max_length=limits.TEXT_CHARACTERS),
+    AfterValidator(composed),
+]
+Name = Annotated[Text, Field(min_length=1)]
+_SMALLEST_SIDE = 2
+"""Of a drawn shape, in pixels."""
+
+
+class Edit(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    frame: NonNegativeInt = 0
+    """The one that the page shows."""
+
+    @property
+    def goes_by_place(self) -> bool:
+        """Whether it names a row by its place in a list, which another tab may have changed."""
+        return False
+
+    def prepare(self, reader: FrameReader) -> None:
+        """Slow work, which holds up no other request."""
+        if self.frame >= len(reader):
+            raise UserError(f"The clip has no frame {self.frame}.")
+
+    def change(self, state: ClipState, reader: FrameReader) -> Change:
+        raise NotImplementedError
+
+
+class _ForPerson(Edit):
+    person: str
+    until: NonNegativeInt | None = None
+    """The frame at which the person leaves. No new label reaches past it."""
+
+    def _timeline(self, state: ClipState) -> Timeline:
+        if self.person not in state.labels:
+            raise UserError(f"This clip has no person '{self.person}'.")
+        return state.labels[self.person]
+
+    def _with(self, state: ClipState, timeline: Timeline) -> Timelines | None:
+        return None if timeline == self._timeline(state) else {**state.labels, self.person: timeline}
+
+    def _from_here(self, state: ClipState, frames: int, objects: list[str] | None) -> Timeline:
+        timeline = self._timeline(state)
+        leaves = self.until if self.until and self.frame < self.until else frames
+        end = episodes.next_change(timeline, self.frame, min(leaves, frames))
+        if objects is None:
+            return episodes.cleared(timeline, self.frame, end)
+        new, old = tuple(sorted({*objects})), episodes.episode_at(timeline, self.frame)
+        if old and old.objects == new:
+            return timeline
+        return episodes.with_episode(timeline, Episode(self.frame, end, new))
+
+
+class Label(_ForPerson):
+    """From here until the next change: these objects, nothing (an empty list), or no label."""
+
+    kind: Literal["label"]
+    objects: Annotated[list[str], Field(max_length=MAX_ATTENDED)] | None
+
+    def change(self, state: ClipState, reader: FrameReader) -> Change:
+        return Change(labels=self._with(state, self._from_here(state, len(reader), self.objects)))
+
+
+class Accept(_ForPerson):
+    """The guesses up to and including this frame are right, wherever there is no label."""
+
+    kind: Literal["accept"]
+
+    def change(self, state: ClipState, reader: FrameReader) -> Change:
+        timeline, guesses = self._timeline(state), state.guesses.get(self.person, ())
+        accepted = episodes.with_guesses(timeline, guesses, self.frame + 1)
+        return Change(labels=self._with(state, accepted))
+
+
+class MoveEdge(_ForPerson):
+    kind: Literal["edge"]
+    edge: NonNegativeInt
+    to: NonNegativeInt
+
+    def change(self, state: ClipState, reader: FrameReader) -> Change:
+        moved = episodes.with_edge_moved(self._timeline(state), self.edge, min(self.to, len(reader)))
+        return Change(labels=self._with(state, moved))
+
+
+class Draw(_ForPerson):
+    """A new object, or with `object` a known one's true place from here on."""
+
+    kind: Literal["draw"]
+    box: Box
+    name: Name = "object"
+    object: str | None = None
+    attended: bool = False
+    _found: dict[int, Box] = PrivateAttr()
+
+    def prepare(self, reader: FrameReader) -> None:
+        from tdattn_jax.review.following import follow
+
+        super().prepare(reader)
+        self._found = follow(reader, self.frame, _inside(self.box, reader), self.object is None)
+
+    def change(self, state: ClipState, reader: FrameReader) -> Change:
+        name, label = str(next_object_number(state.boxes)), self.name
+        earlier = state.boxes.iloc[:0]
+        if self.object is not None:
+            earlier = _rows_of(state, name := self.object)
+            label = earlier["label"].iloc[-1]
+
+        # Where only some frames have boxes, the others would offer this object alone.
+        frames = np.unique(state.boxes["frame"])
+        wanted = {self.frame, *frames.tolist()} if usual_step(frames) > 1 else self._found.keys()
+        found = {n: box for n, box in self._found.items() if n in wanted}
+        drawn = pd.DataFrame.from_dict(found, "index", columns=CORNERS)
+        moved = earlier.copy()
+        redrawn = moved["frame"].isin(drawn.index).to_numpy()
+        moved.loc[redrawn, CORNERS] = drawn.loc[moved["frame"][redrawn]].to_numpy()
+        added = drawn[~drawn.index.isin(earlier["frame"])].rename_axis("frame").reset_index()
+        added = _like(state.boxes, added.assign(object=name, label=label))
+
+        labels = state.labels
+        if self.attended:
+            labels = {**labels, self.person: self._from_here(state, len(reader), [name])}
+        return Change(objects=[name], boxes=pd.concat([moved, added]), labels=labels)
+
+
+class Rename(Edit):
+    kind: Literal["rename"]
+    object: str
+    name: Name
+
+    def change(self, state: ClipState, reader: FrameReader) -> Change:
+        rows = _rows_of(state, self.object).assign(label=self.name)
+        return Change(objects=[self.object], boxes=rows, labels=state.labels)
+
+
+class Merge(Edit):
+    """In frames that show both, the box of `into` stays."""
+
+    kind: Literal["merge"]
+    object: str
+    into: str
+
+    def change(self, state: ClipState, reader: FrameReader) -> Change:
+        own, kept = _rows_of(state, self.object), _rows_of(state, self.into)
+        own = own[~own["frame"].isin(kept["frame"])]
+        rows = pd.concat([kept, own.assign(object=self.into, label=kept["label"].iloc[-1])])
+        return _regrouped(
+            state, [self.object, self.into], rows, lambda n: self.into if n == self.object else n
+        )
+
+
+class Remove(Edit):
+    kind: Literal["remove"]
+    object: str
+
+    def change(self, state: ClipState, reader: FrameReader) -> Change:
+        none = _rows_of(state, self.object).iloc[:0]
+        return _regrouped(state, [self.object], none, lambda n: None if n == self.object else n)
+
+
+class Describe(Edit):
+    kind: Literal["describe"]
+    text: Text | None = None
+    subject: Text | None = None
+
+    def change(self, state: ClipState, reader: FrameReader) -> Change:
+        return Change(text=self.text, subject=self.subject)
+
+
+class _OfRow(Edit):
+    index: NonNegativeInt | None = None
+    """Of the row to change. None adds one."""
+    remove: bool = False
+
+    @property
+    def goes_by_place(self) -> bool:
+        return self.index is not None
+
+    def _rows(self, rows: list[Row], cells: Row) -> list[Row]:
+        if self.index is None:
+            return [*rows, cells]
+        if self.index >= len(rows):
+            raise UserError("That is no longer there.")
+        own = [] if self.remove else [rows[self.index] | cells]
+        return [*rows[: self.index], *own, *rows[self.index + 1 :]]
+
+
+class Step(_OfRow):
+    """A new sub-task lasts from here until the next one, and ends the one before it."""
+
+    kind: Literal["step"]
+    text: Name | None = None
+    span: tuple[NonNegativeInt, NonNegativeInt] | None = None
+    """Its first frame, and the one after its last."""
+
+    def change(self, state: ClipState, reader: FrameReader) -> Change:
+        steps, span, here = state.steps, self.span, self.frame
+        if self.index is None:
+            if not self.text:
+                raise UserError("Give the sub-task a name.")
+            later = [step["start_frame"] for step in steps if step["start_frame"] > here]
+            span = here, min([*later, len(reader)])
+            steps = [
+                step | {"end_frame": here - 1}
+                if step["start_frame"] < here <= step["end_frame"]
+                else step
+                for step in steps
+                if step["start_frame"] != here
+            ]
+        cells: Row = {"text": self.text} if self.text else {}
+        if span:
+            if not span[0] < span[1] <= len(reader):
+                raise UserError("A sub-task has to end after it starts, and within the clip.")
+            cells |= {"start_frame": span[0], "end_frame": span[1] - 1}
+        return Change(steps=self._rows(steps, cells))
+
+
+class Area(_OfRow):
+    kind: Literal["area"]
+    name: Name | None = None
+    box: Box | None = None
+    points: Annotated[list[Point], Field(min_length=3, max_length=120)] | None = None
+    times_ms: tuple[NonNegativeFloat | None, NonNegativeFloat | None] | None = None
+
+    def change(self, state: ClipState, reader: FrameReader) -> Change:
+        if self.index is None and not (self.name and (self.box or self.points)):
+            raise UserError("An area needs a name and a shape.")
+        cells: Row = {"area": self.name} if self.name else {}
+        if self.box:
+            cells |= dict(zip(CORNERS, _inside(self.box, reader), strict=True)) | {"points": ""}
+        elif self.points:
+            corners = np.clip(self.points, 0, reader.size).round(1)
+            _inside(as_box(around_points(corners)), reader)
+            cells |= dict.fromkeys(CORNERS) | {"points": " ".join(f"{n:g}" for n in corners.flat)}
+        if self.times_ms:
+            start, end = self.times_ms
+            if end is not None and end <= (start or 0):
+                raise UserError("An area has to end after it starts.")
+            if len(reader) > 1 and (start or 0) >= 1000 * reader.duration_s:
+                raise UserError("An area has to start before the video ends.")
+            cells |= {"start_ms": start, "end_ms": end}
+        return Change(areas=self._rows(state.areas, cells))
+
+
+AnyEdit = Annotated[
+    Label | Accept | MoveEdge | Draw | Rename | Merge | Remove | Describe | Step | Area,
+    Field(discriminator="kind"),
+]
+
+
+def _inside(box: Box, reader: FrameReader) -> Box:
+    corners = np.sort(np.reshape(box, (2, 2)), axis=0).clip(0, reader.size).round(1)
+    if (corners[1] - corners[0]).min() < _SMALLEST_SIDE:
+        raise UserError("That shape is too small. Draw it again.")
+    return as_box(corners.ravel())
+
+
+def _rows_of(state: ClipState, name: str) -> pd.DataFrame:
+    if (rows := state.boxes[state.boxes["object"] == name]).empty:
+        raise UserError("That object is no longer there.")
+    return rows
+
+
+def _like(rows: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
+    """`added`, with the other columns of `rows` blank, and placed after those rows."""
+    texts = [name for name in rows if name not in added and pd.api.types.is_string_dtype(rows[name])]
+    added = added.assign(**dict.fromkeys(texts, "")).reindex(columns=rows.columns)
+    return added.set_axis([rows.index.max() if len(rows) else 0] * len(added))
+
+
+def _regrouped(
+    state: ClipState, objects: list[str], rows: pd.DataFrame, renamed: Callable[[str], str | None]
+) -> Change:
+    labels, guesses = (
+        {person: episodes.with_objects(own, renamed) for person, own in timelines.items()}
+        for timelines in (state.labels, state.guesses)
+    )
+    new_guesses = None if guesses == state.guesses else guesses
+    return Change(objects=objects, boxes=rows, labels=labels, guesses=new_guesses)
