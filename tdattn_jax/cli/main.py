@@ -13,6 +13,7 @@ from tdattn_jax.cli import (
     import_,
     predict,
     prepare,
+    review,
     synth,
     train,
 )
@@ -29,6 +30,7 @@ app = typer.Typer(
 )
 app.command("synth")(synth.synth)
 app.command("import")(import_.import_)
+app.command("review")(review.review)
 app.command("check")(check.check)
 app.command("prepare")(prepare.prepare)
 app.command("train")(train.train)

@@ -21,6 +21,18 @@ RecordsRoot = Annotated[
     Path | None, Option(help="Where records are kept. [default: records in the first DATA]")
 ]
 DeviceCount = Annotated[int | None, Option(min=1, help="Use only this many devices.")]
+_SOURCE = "FILE|auto|none"
+Boxes = Annotated[str | None, Option(metavar=_SOURCE, help="Candidates. [default: auto]")]
+Poses = Annotated[str | None, Option(metavar=_SOURCE, help="Joints. [default: auto]")]
+People = Annotated[
+    Path | None, Option(metavar="FILE", help="A table of the people whose attention is wanted.")
+]
+Objects = Annotated[
+    str | None, Option(metavar="NAMES", help='Things to look for, as in "kettle, blue mug".')
+]
+MinScore = Annotated[
+    float | None, Option(min=0, max=1, help="Of candidates. [default: data.min_score]")
+]
 TextEncoder = Annotated[
     str | None, Option(metavar="FOLDER", help="A local copy of the run's text encoder.")
 ]

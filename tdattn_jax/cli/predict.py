@@ -9,8 +9,6 @@ from tdattn_jax.cli import options
 from tdattn_jax.system.errors import Faults, UserError
 from tdattn_jax.system.signals import stop_on_signals
 
-_SOURCE = "FILE|auto|none"
-
 
 def predict(
     run: options.RunFolder,
@@ -22,19 +20,11 @@ def predict(
     data: Annotated[Path | None, Option(help="A data folder, instead of MEDIA.")] = None,
     split: options.Split = "test",
     limit: Annotated[int | None, Option(min=1, help="Only the first clips of the split.")] = None,
-    boxes: Annotated[
-        str | None, Option(metavar=_SOURCE, help="Candidates. [default: auto]")
-    ] = None,
-    poses: Annotated[str | None, Option(metavar=_SOURCE, help="Joints. [default: auto]")] = None,
-    people: Annotated[
-        Path | None, Option(metavar="FILE", help="A table of the people whose attention is wanted.")
-    ] = None,
-    objects: Annotated[
-        str | None, Option(metavar="NAMES", help='Things to look for, as in "kettle, blue mug".')
-    ] = None,
-    min_score: Annotated[
-        float | None, Option(min=0, max=1, help="Of candidates. [default: data.min_score]")
-    ] = None,
+    boxes: options.Boxes = None,
+    poses: options.Poses = None,
+    people: options.People = None,
+    objects: options.Objects = None,
+    min_score: options.MinScore = None,
     fps: Annotated[
         float | None, Option(min=0.001, help="Read a folder of pictures as frames at this rate.")
     ] = None,

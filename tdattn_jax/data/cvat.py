@@ -1,22 +1,30 @@
-"""CVAT's XML for video, version 1.1: tracks of shapes with an `attended` attribute."""
+"""CVAT's XML for video, version 1.1: tracks of shapes with `attended` and `person` attributes."""
 
 import hashlib
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 import numpy as np
 
 from tdattn_jax.data.joint_layouts import as_poses, named_layout
 from tdattn_jax.data.tables import as_flag
-from tdattn_jax.geometry import shapes
+from tdattn_jax.geometry import boxes, shapes
 from tdattn_jax.media.frames import MediaInfo
 from tdattn_jax.system.errors import UserError
 
+SEVERAL = ", "
+"""Between the names in `person`, where several people attend to one object."""
+_ATTRIBUTES: list[dict[str, Any]] = [
+    {"name": name, "mutable": True, "input_type": kind, "default_value": value, "values": value}
+    for name, kind, value in (("attended", "checkbox", "false"), ("person", "text", ""))
+]
+_CLOSE_IOU = 0.75
+"""A key frame is left out where the interpolated box overlaps its own this much."""
 _SIDES = ("xtl", "ytl", "xbr", "ybr")
 _CUBOID = [a + corner + face for face in "12" for corner in ("tl", "bl", "tr", "br") for a in "xy"]
 
@@ -59,10 +67,36 @@ class Track:
                 between = key._replace(frame=frame, box=tuple(box.round(2).tolist()))
                 yield between._replace(rotation=key.rotation + share * turn).upright()
 
+    def thinned(self) -> "Track":
+        """With a key only where the attention changes, or where the box leaves a straight path."""
+        kept = []
+        for in_sight, group in itertools.groupby(self.keys, lambda key: key.box is not None):
+            keys = list(group)
+            kept += _corners_of(keys) if in_sight else keys[:1]
+        return Track(self.label, kept, self.poses)
+
+
+def _corners_of(keys: list[Key]) -> list[Key]:
+    """Douglas and Peucker's simplification, with overlap in place of distance."""
+    frames, path = np.array([key.frame for key in keys]), np.array([key.box for key in keys])
+    said = [(key.attended, key.person) for key in keys]
+    kept = {0, len(keys) - 1, *(n for n in range(1, len(keys)) if said[n] != said[n - 1])}
+    stretches = list(itertools.pairwise(sorted(kept)))
+    while stretches:
+        first, last = stretches.pop()
+        share = (frames[first:last, None] - frames[first]) / (frames[last] - frames[first])
+        straight = (1 - share) * path[first] + share * path[last]
+        overlap = boxes.iou(straight[:, None], path[first:last, None])[1:, 0, 0]
+        if overlap.min(initial=1) < _CLOSE_IOU:
+            kept.add(worst := first + 1 + int(overlap.argmin()))
+            stretches += [(first, worst), (worst, last)]
+    return [keys[n] for n in sorted(kept)]
+
 
 def fingerprint(tracks: Sequence[Track], frames: int) -> str:
-    """Of all that a person could correct."""
-    rows = sorted(repr((t.label, *key[:3])) for t in tracks for key in t.filled(frames))
+    """Of all that a person could correct. The drafts of version 0.2 had no `person`."""
+    keys = ((track.label, key) for track in tracks for key in track.filled(frames))
+    rows = sorted(repr((label, *key[: 4 if key.person else 3])) for label, key in keys)
     return hashlib.sha256("".join(rows).encode()).hexdigest()
 
 
@@ -145,31 +179,27 @@ def write_draft(
     add(task, "original_size", width=info.width, height=info.height)
     labels = add(task, "labels")
     for label in sorted({track.label for track in tracks}):
-        add(add(add(labels, "label", name=label), "attributes"), "attribute", **ATTENDED)
+        attributes = add(add(labels, "label", name=label), "attributes")
+        for attribute in _ATTRIBUTES:
+            add(attributes, "attribute", **attribute)
     for number, track in enumerate(tracks):
         element = SubElement(root, "track", id=str(number), label=track.label, source="auto")
-        keyed, last = {key.frame for key in track.keys}, tuple([0.0] * 4)
-        ends = (key for key in track.keys if not key.box and key.frame < info.frames)
-        for key in sorted([*track.filled(info.frames), *ends], key=lambda key: key.frame):
+        keys, last = [key for key in track.keys if key.frame < info.frames], tuple([0.0] * 4)
+        if len(keys) < len(track.keys) and keys[-1].box and keys[-1].frame < info.frames - 1:
+            keys.append(keys[-1]._replace(frame=info.frames - 1))  # It is in sight to the end.
+        for key in keys:
             last = key.box or last
-            flags = {
-                "frame": key.frame,
-                "keyframe": key.frame in keyed,
-                "outside": not key.box,
-                "occluded": 0,
-            }
+            flags = {"frame": key.frame, "keyframe": 1, "outside": not key.box, "occluded": 0}
             sides = {side: f"{value:.2f}" for side, value in zip(_SIDES, last, strict=True)}
             box = SubElement(element, "box", {n: str(int(v)) for n, v in flags.items()} | sides)
             SubElement(box, "attribute", name="attended").text = str(bool(key.attended)).lower()
+            SubElement(box, "attribute", name="person").text = key.person
     indent(root)
     path.parent.mkdir(exist_ok=True)
     ElementTree(root).write(path, "utf-8", xml_declaration=True)
 
 
-ATTENDED = {
-    "name": "attended",
-    "mutable": True,
-    "input_type": "checkbox",
-    "default_value": "false",
-    "values": "false",
-}
+def raw_labels(names: Collection[str]) -> list[dict[str, Any]]:
+    """For CVAT's raw label editor."""
+    attributes = [each | {"values": [each["values"]]} for each in _ATTRIBUTES]
+    return [{"name": name, "type": "rectangle", "attributes": attributes} for name in sorted(names)]

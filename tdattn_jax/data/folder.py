@@ -99,15 +99,15 @@ class DataFolder:
         faults.raise_any()
         for notice in faults.notices:
             logger.info(notice)
-        if not (stated := any(clip.split for clip in clips)):
-            splits = assign_splits(clips, earlier_splits or {})
-            clips = [replace(clip, split=splits[clip.name]) for clip in clips]
         others = {
             c.name: replace(c, tables={"boxes": detected[c.name]})
             for c in clips
             if c.name in detected
         }
         clips = [replace(c, tables=tables[c.name], candidates=others.get(c.name)) for c in clips]
+        if not (stated := any(clip.split for clip in clips)):
+            splits = assign_splits(clips, earlier_splits or {})
+            clips = [replace(clip, split=splits[clip.name]) for clip in clips]
         return cls(root, tuple(clips), stated)
 
     @property

@@ -35,16 +35,19 @@ def assign_splits(clips: Sequence[Clip], earlier: Mapping[str, str]) -> dict[str
 
     A set with a clip in `earlier` stays on that side, so that a run is never tested on clips that
     it was trained on, however the folder has changed since. Copies that `earlier` has on two sides
-    stay apart, or its run could not resume; an evaluation leaves them out.
+    stay apart, or its run could not resume; an evaluation leaves them out. Drafts that nobody has
+    labelled yet take no share from the labelled clips.
     """
     kept: dict[str, str] = {}
     for names in related(clips, by_content=False) if earlier else ():
         if side := _most_seen(names, earlier):
             kept |= dict.fromkeys(names, side)
 
-    sets = _shuffled(related(clips))
-    held_out = max(1, round(_HELD_OUT * len(sets)))
-    spare = (["test"] * held_out + ["val"] * held_out)[: len(sets) - 1]
+    sets, drafts = _shuffled(related(clips)), {clip.name for clip in clips if _is_draft(clip)}
+    sets.sort(key=drafts.issuperset)
+    divided = sum(not drafts.issuperset(names) for names in sets) or len(sets)
+    held_out = max(1, round(_HELD_OUT * divided))
+    spare = (["test"] * held_out + ["val"] * held_out)[: divided - 1]
     sides = spare + ["train"] * (len(sets) - len(spare))
     splits: dict[str, str] = {}
     for names, side in zip(sets, sides, strict=True):
@@ -75,6 +78,12 @@ def spare_for_validation(clips: Sequence[Clip]) -> set[str]:
     sets = _shuffled(related(clips))
     count = max(1, round(_HELD_OUT * len(sets))) * (len(sets) >= _FEWEST_TO_SPARE)
     return {name for names in sets[:count] for name in names}
+
+
+def _is_draft(clip: Clip) -> bool:
+    if "boxes" not in clip.tables or clip.tables.keys() & {"looks", "fixations", "maps"}:
+        return False
+    return bool(clip.tables["boxes"]["attended"].isna().all())
 
 
 def _most_seen(names: Sequence[str], splits: Mapping[str, str]) -> str | None:

@@ -19,7 +19,7 @@ Flags = Float[np.ndarray, " rows"]
 def timelines_in(
     rows: pd.DataFrame, people: list[str], column: str = "attended"
 ) -> dict[str, Timeline]:
-    """An episode lasts until the next frame that has rows. Unnamed labels are the first person's."""
+    """An episode lasts until the next frame with rows. Unnamed labels are the first person's."""
     if rows[column].isna().all():
         return dict.fromkeys(people, ())
     boxes = _Boxes(rows, people, column)
@@ -35,6 +35,10 @@ def with_timelines(rows: pd.DataFrame, timelines: Mapping[str, Timeline]) -> pd.
 
     Where people are named, a box that two of them need is repeated.
     """
+    if (gone := ~rows["person"].isin(["", *timelines])).any():
+        rows = rows.assign(
+            person=rows["person"].mask(gone, ""), attended=rows["attended"].mask(gone)
+        )
     boxes = _Boxes(rows, list(timelines))
     wanted, touched = boxes.differing(timelines)
     if not touched.any():

@@ -69,7 +69,9 @@ class _ForPerson(Edit):
         return state.labels[self.person]
 
     def _with(self, state: ClipState, timeline: Timeline) -> Timelines | None:
-        return None if timeline == self._timeline(state) else {**state.labels, self.person: timeline}
+        return (
+            None if timeline == self._timeline(state) else {**state.labels, self.person: timeline}
+        )
 
     def _from_here(self, state: ClipState, frames: int, objects: list[str] | None) -> Timeline:
         timeline = self._timeline(state)
@@ -100,7 +102,8 @@ class Accept(_ForPerson):
 
     def change(self, state: ClipState, reader: FrameReader) -> Change:
         timeline, guesses = self._timeline(state), state.guesses.get(self.person, ())
-        accepted = episodes.with_guesses(timeline, guesses, self.frame + 1)
+        unscored = tuple(guess._replace(score=None) for guess in guesses)
+        accepted = episodes.with_gaps_filled(timeline, unscored, self.frame + 1)
         return Change(labels=self._with(state, accepted))
 
 
@@ -110,7 +113,9 @@ class MoveEdge(_ForPerson):
     to: NonNegativeInt
 
     def change(self, state: ClipState, reader: FrameReader) -> Change:
-        moved = episodes.with_edge_moved(self._timeline(state), self.edge, min(self.to, len(reader)))
+        moved = episodes.with_edge_moved(
+            self._timeline(state), self.edge, min(self.to, len(reader))
+        )
         return Change(labels=self._with(state, moved))
 
 
@@ -187,6 +192,40 @@ class Remove(Edit):
     def change(self, state: ClipState, reader: FrameReader) -> Change:
         none = _rows_of(state, self.object).iloc[:0]
         return _regrouped(state, [self.object], none, lambda n: None if n == self.object else n)
+
+
+class MergePerson(_ForPerson):
+    """The labels of `into` win where both have some. Without `into`, the person is removed."""
+
+    kind: Literal["person"]
+    into: str | None = None
+
+    def change(self, state: ClipState, reader: FrameReader) -> Change:
+        others = state.labels.keys() - {self.person}
+        if self.person not in state.labels or not others or self.into not in {*others, None}:
+            raise UserError("That person is no longer there.")
+        if self.person in state.named_elsewhere:
+            raise UserError(
+                f"poses.csv or looks.csv names the person '{self.person}', and this page does not "
+                "rewrite those tables. Change the name there first."
+            )
+
+        def merged(timelines: Timelines) -> Timelines:
+            kept = {name: timelines.get(name, ()) for name in state.labels if name in others}
+            if self.into is not None:
+                own = timelines.get(self.person, ())
+                kept[self.into] = episodes.with_gaps_filled(kept[self.into], own, len(reader))
+            return kept
+
+        rows = state.people
+        if self.into is None:
+            rows = rows[rows["person"] != self.person]
+        else:  # In a frame that shows both, as two hands, the box goes around both.
+            rows = rows.assign(person=rows["person"].replace({self.person: self.into}))
+            sides = rows.groupby(["frame", "person"])
+            around = {n: sides[n].transform("min" if n[1] == "1" else "max") for n in CORNERS}
+            rows = rows.assign(**around).drop_duplicates(["frame", "person"])
+        return Change(labels=merged(state.labels), guesses=merged(state.guesses), people=rows)
 
 
 class Describe(Edit):
@@ -274,7 +313,17 @@ class Area(_OfRow):
 
 
 AnyEdit = Annotated[
-    Label | Accept | MoveEdge | Draw | Rename | Merge | Remove | Describe | Step | Area,
+    Label
+    | Accept
+    | MoveEdge
+    | Draw
+    | Rename
+    | Merge
+    | Remove
+    | MergePerson
+    | Describe
+    | Step
+    | Area,
     Field(discriminator="kind"),
 ]
 
@@ -294,7 +343,9 @@ def _rows_of(state: ClipState, name: str) -> pd.DataFrame:
 
 def _like(rows: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
     """`added`, with the other columns of `rows` blank, and placed after those rows."""
-    texts = [name for name in rows if name not in added and pd.api.types.is_string_dtype(rows[name])]
+    texts = [
+        name for name in rows if name not in added and pd.api.types.is_string_dtype(rows[name])
+    ]
     added = added.assign(**dict.fromkeys(texts, "")).reindex(columns=rows.columns)
     return added.set_axis([rows.index.max() if len(rows) else 0] * len(added))
 

@@ -51,13 +51,13 @@ def with_edge_moved(timeline: Timeline, edge: int, to: int) -> Timeline:
     )
 
 
-def with_guesses(timeline: Timeline, guesses: Timeline, end: int) -> Timeline:
-    """The guesses before `end` become labels wherever there are none."""
-    starts = np.array([guess.start for guess in guesses], int)
+def with_gaps_filled(timeline: Timeline, other: Timeline, end: int) -> Timeline:
+    """Before `end`, it takes the episodes of `other` wherever it has none."""
+    starts = np.array([each.start for each in other], int)
     taken = (
-        Episode(max(guess.start, start), min(guess.end, stop), guess.objects)
+        each._replace(start=max(each.start, start), end=min(each.end, stop))
         for start, stop in _gaps(timeline, end)
-        for guess in guesses[max(0, starts.searchsorted(start) - 1) : starts.searchsorted(stop)]
+        for each in other[max(0, starts.searchsorted(start) - 1) : starts.searchsorted(stop)]
     )
     return _ordered([*timeline, *taken])
 

@@ -15,7 +15,7 @@ from tdattn_jax.data.cells import keyword
 from tdattn_jax.data.episodes import EPISODE_COLUMNS, GUESSES
 from tdattn_jax.data.folder import CLIP_COLUMNS, GUESSED, LABEL_SOURCE, find_table
 from tdattn_jax.data.names import located
-from tdattn_jax.data.object_tables import BOXES, CORNERS, PEOPLE, POSES, STEPS
+from tdattn_jax.data.object_tables import BOXES, CORNERS, LOOKS, PEOPLE, POSES, STEPS
 from tdattn_jax.data.tables import flag
 from tdattn_jax.review import attended
 from tdattn_jax.review.episodes import Episode
@@ -36,6 +36,7 @@ _COLUMNS = {
     "clips": CLIP_COLUMNS,
     "people": PEOPLE.columns,
     "poses": POSES.columns,
+    "looks": LOOKS.columns,
 }
 """In the order of writing: guesses are safe before the labels that replace them are marked real."""
 _TABLES_OF = {
@@ -46,6 +47,7 @@ _TABLES_OF = {
     "guesses": [GUESSES],
     "steps": ["steps"],
     "areas": ["areas"],
+    "people": ["people"],
 }
 
 
@@ -90,8 +92,9 @@ class Folder:
 
     def state(self, clip: str) -> ClipState:
         row, boxes = self._listed(clip), _with_ids(self.rows("boxes", clip))
-        tables = (self.rows("people", clip), self.rows("poses", clip), boxes)
-        names = {name for rows in tables for name in rows["person"].unique()}
+        shown, poses, looks = (self.rows(name, clip) for name in ("people", "poses", "looks"))
+        elsewhere = frozenset([*poses["person"].unique(), *looks["person"].unique()])
+        names = {*shown["person"].unique(), *boxes["person"].unique(), *elsewhere}
         people = natsorted(names - {""}) or [""]
 
         if len(guessed := self.rows(GUESSES, clip)):
@@ -109,12 +112,16 @@ class Folder:
         if not (any(labels.values()) and attended.agree(boxes, labels)):
             labels = attended.timelines_in(boxes, people)
         steps, areas = (self.rows(name, clip).to_dict("records") for name in ("steps", "areas"))
-        return ClipState(row["text"], row["subject"], boxes, labels, guesses, steps, areas)
+        return ClipState(
+            row["text"], row["subject"], boxes, labels, guesses, steps, areas, shown, elsewhere
+        )
 
     def tables_of(self, clip: str, parts: Collection[str]) -> set[str]:
         """Those that hold these parts of a clip's state."""
         tables = {table for part in parts for table in _TABLES_OF[part]}
-        return tables | {GUESSES, "clips"} if self._guess_mark(clip) and "boxes" in tables else tables
+        return (
+            tables | {GUESSES, "clips"} if self._guess_mark(clip) and "boxes" in tables else tables
+        )
 
     def write(
         self,
@@ -139,9 +146,13 @@ class Folder:
         table, old = self.tables[name], self.rows(name, clip)
         if name == "boxes":
             return attended.with_timelines(table.typed(state.boxes.assign(clip=clip)), state.labels)
+        if name == "people":
+            return table.typed(state.people)
         if name == "clips":
             mark = self._guess_mark(clip) if clip in self._written["boxes"] else None
-            return old.assign(text=state.text, subject=state.subject, **({mark: ""} if mark else {}))
+            return old.assign(
+                text=state.text, subject=state.subject, **({mark: ""} if mark else {})
+            )
         if name in (GUESSES, _EPISODES):
             timelines = state.guesses if name == GUESSES else state.labels
             records = [
@@ -190,7 +201,9 @@ def _with_ids(rows: pd.DataFrame) -> pd.DataFrame:
     place = ["frame", *CORNERS]
     distinct = rows[nameless].drop_duplicates(place).sort_values("frame", kind="stable")
     by_frame, identify = ByFrame(distinct), Identities()
-    found = [each.id for n in sorted(by_frame.frames) for each in identify(candidates_in(by_frame[n]))]
+    found = [
+        each.id for n in sorted(by_frame.frames) for each in identify(candidates_in(by_frame[n]))
+    ]
     ids = pd.factorize(np.array(found))[0] + next_object_number(rows)
     named = rows[place].merge(distinct[place].assign(id=ids.astype(str)), "left")["id"]
     return rows.assign(object=rows["object"].mask(nameless, named.to_numpy()))

@@ -23,7 +23,7 @@ class Gaze:
         faults.raise_any()
 
     def trials(self, row: Mapping[str, Any], reader: FrameReader) -> list[dict[str, Any]]:
-        """For the clip with this row of `clips.csv`. A fixation is [x, y, start_ms, duration_ms]."""
+        """Of the clip with this row of `clips.csv`. A fixation is [x, y, start_ms, duration_ms]."""
         if not self._table:
             return []
         name, faults = row["clip"], Faults()

@@ -134,7 +134,9 @@ def _api(name: str, schema: type[BaseModel], answer: Callable[[Any], object]) ->
             result = answer(schema(**query) if is_question else schema.model_validate_json(body))
         except ValidationError as invalid:
             fault = invalid.errors()[0]
-            return PlainTextResponse(f"{': '.join(map(str, fault['loc'][-1:]))}: {fault['msg']}.", 422)
+            return PlainTextResponse(
+                f"{': '.join(map(str, fault['loc'][-1:]))}: {fault['msg']}.", 422
+            )
         except UserError as error:
             return PlainTextResponse(readable_name(str(error)), 409)
         except OSError as error:
@@ -158,7 +160,9 @@ def _guarded(app: ASGIApp, key: str) -> ASGIApp:
             await send(message)
 
         refusal = _refusal(Request(scope), key)
-        await (PlainTextResponse(refusal, 403) if refusal else app)(scope, receive, send_with_headers)
+        await (PlainTextResponse(refusal, 403) if refusal else app)(
+            scope, receive, send_with_headers
+        )
 
     return guarded
 

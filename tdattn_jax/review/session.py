@@ -116,14 +116,15 @@ class Session:
 
     def _read(self, despite_conflict: bool = False) -> None:
         self.generation, self._seen = uuid.uuid4().hex, self._files()
-        self.unreadable = self.write_error = self.conflict = ""
-        self._folder = None
+        self.write_error = self.conflict = ""
+        self._folder, self.unreadable = None, "Reading its tables failed. The terminal says why."
         self._clips.clear()
         self._unsaved.clear()
         try:
             self._folder = Folder(self.root)
             if self._journal.path.exists() and self._try_claim():
                 self._recover(despite_conflict)
+            self.unreadable = ""
         except (UserError, OSError) as error:
             self._folder, self.unreadable = None, str(error)
 
@@ -179,7 +180,7 @@ class Session:
         clip = self.clip(name)
         clip.state = change.applied(clip.state)
         clip.revision = self.revision = self.revision + 1
-        if change.boxes is not None:
+        if change.parts.keys() & {"boxes", "people"}:
             clip.boxes_revision = self.revision
         self._unsaved[name] |= change.parts.keys()
         self.lock.notify_all()

@@ -23,6 +23,10 @@ class ClipState:
     guesses: Timelines
     steps: list[Row]
     areas: list[Row]
+    people: pd.DataFrame
+    """Its rows of `people.csv`."""
+    named_elsewhere: frozenset[str]
+    """People in tables that the page does not write."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +42,7 @@ class Change:
     guesses: Timelines | None = None
     steps: list[Row] | None = None
     areas: list[Row] | None = None
+    people: pd.DataFrame | None = None
     objects: list[str] | None = None
     boxes: pd.DataFrame | None = None
     """These rows take the place of all the rows of `objects`."""
@@ -45,14 +50,14 @@ class Change:
     @property
     def parts(self) -> dict[str, Any]:
         """Those that it sets, by their names in `ClipState`."""
-        values = {field.name: getattr(self, field.name) for field in fields(ClipState)}
+        values = {field.name: getattr(self, field.name, None) for field in fields(ClipState)}
         return {name: value for name, value in values.items() if value is not None}
 
     def applied(self, state: ClipState) -> ClipState:
         parts = self.parts
         if self.boxes is not None:
             kept = state.boxes[~state.boxes["object"].isin(self.objects)]
-            parts["boxes"] = pd.concat([kept, self.boxes])
+            parts["boxes"] = pd.concat([kept, self.boxes]) if len(self.boxes) else kept
         return replace(state, **parts)
 
     def inverse(self, state: ClipState) -> "Change":
@@ -64,10 +69,9 @@ class Change:
 
     def to_dict(self) -> dict[str, Any]:
         parts = self.parts
-        if self.boxes is not None:
-            rows = {"index": self.boxes.index.tolist(), "data": self.boxes.to_dict("list")}
-            parts |= {"objects": self.objects, "boxes": rows}
-        return parts
+        for name in parts.keys() & {"boxes", "people"}:
+            parts[name] = {"index": parts[name].index.tolist(), "data": parts[name].to_dict("list")}
+        return parts | {"objects": self.objects}
 
     @classmethod
     def from_dict(cls, parts: dict[str, Any]) -> "Change":
@@ -77,6 +81,6 @@ class Change:
                 person: tuple(Episode(a, b, tuple(objects), score) for a, b, objects, score in own)
                 for person, own in parts[name].items()
             }
-        if "boxes" in parts:
-            parts["boxes"] = pd.DataFrame(**parts["boxes"])
+        for name in parts.keys() & {"boxes", "people"}:
+            parts[name] = pd.DataFrame(**parts[name])
         return cls(**parts)

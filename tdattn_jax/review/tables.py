@@ -127,7 +127,7 @@ class StoredTable:
         try:
             rows = pyarrow.csv.read_csv(
                 self.path,
-                parse_options=pyarrow.csv.ParseOptions(self._separator, newlines_in_values=True),
+                parse_options=pyarrow.csv.ParseOptions(delimiter=self._separator, newlines_in_values=True),
                 convert_options=pyarrow.csv.ConvertOptions(
                     column_types={name: _TYPES[kind] for name, kind in kinds.items()},
                     null_values=[""],

@@ -17,7 +17,6 @@ from tdattn_jax.data.object_tables import CORNERS
 from tdattn_jax.media.pictures import resize
 from tdattn_jax.media.seeking import FrameReader
 from tdattn_jax.review.edits import Edit
-from tdattn_jax.review.folder import Folder
 from tdattn_jax.review.gaze import Gaze
 from tdattn_jax.review.session import OpenClip, Session
 from tdattn_jax.review.shown_boxes import ShownBoxes
@@ -39,8 +38,7 @@ class Views:
         self._session, self._opening = session, threading.Lock()
         self._open_reader = functools.lru_cache(2)(FrameReader)
         self._gaze = functools.lru_cache(1)(lambda folder: Gaze(folder.root))
-        self._people = functools.lru_cache(4)(_people)
-        self._objects: ShownBoxes | None = None
+        self._shown = functools.lru_cache(4)(self._arranged)
 
     def status(self) -> View:
         session = self._session
@@ -84,23 +82,24 @@ class Views:
             "times": reader.times_s.round(4).tolist(),
             "duration": reader.duration_s,
             "chunk": CHUNK,
-            "people": self._people(folder, name).things,
             "trials": self._gaze(folder).trials(folder.clips[name], reader),
         }
 
     def state(self, name: str) -> View:
         with self._session.lock:
             clip = self._session.clip(name)
-            state = clip.state
+            state, (objects, people) = clip.state, self._objects_and_people(name)
+            spans = {each["id"]: each["spans"] for each in people.things}
             return {
                 "revision": clip.revision,
                 "text": state.text,
                 "subject": state.subject,
                 "people": [
                     {"name": person, "labels": labels, "guesses": state.guesses.get(person, ())}
+                    | {"spans": spans.get(person, [])}
                     for person, labels in state.labels.items()
                 ],
-                "objects": self._shown(clip).things,
+                "objects": objects.things,
                 "boxesRevision": clip.boxes_revision,
                 "steps": [
                     {"start": s["start_frame"], "end": s["end_frame"] + 1, "text": s["text"]}
@@ -112,9 +111,8 @@ class Views:
             }
 
     def boxes(self, name: str, chunk: int) -> View:
-        with self._session.lock:
-            objects = self._shown(self._session.clip(name))
-        people, frames = self._people(self._session.folder, name), (chunk * CHUNK, (chunk + 1) * CHUNK)
+        objects, people = self._objects_and_people(name)
+        frames = chunk * CHUNK, (chunk + 1) * CHUNK
         return {"objects": objects.between(*frames), "people": people.between(*frames)}
 
     def picture(self, name: str, frame: int) -> bytes:
@@ -148,19 +146,22 @@ class Views:
         with self._opening:
             return self._open_reader(*media)
 
-    def _shown(self, clip: OpenClip) -> ShownBoxes:
-        if not self._objects or self._objects.rows is not clip.state.boxes:
-            self._objects = ShownBoxes(clip.state.boxes, "object")
-        return self._objects
+    def _objects_and_people(self, name: str) -> tuple[ShownBoxes, ShownBoxes]:
+        with self._session.lock:
+            return self._shown(
+                name, self._session.generation, self._session.clip(name).boxes_revision
+            )
 
-
-def _people(folder: Folder, clip: str) -> ShownBoxes:
-    """Their boxes, or else the boxes around their joints."""
-    if (rows := folder.rows("people", clip)).empty:
-        joints = folder.rows("poses", clip).dropna(subset=["x", "y"])
-        corners = {name: (name[0], "min" if name[1] == "1" else "max") for name in CORNERS}
-        rows = joints.groupby(["frame", "person"], as_index=False).agg(**corners)
-    return ShownBoxes(rows, "person")
+    def _arranged(
+        self, name: str, _generation: str, _revision: int
+    ) -> tuple[ShownBoxes, ShownBoxes]:
+        """People whom `people.csv` does not list have the box around their joints."""
+        state = self._session.clip(name).state
+        if (people := state.people).empty:
+            joints = self._session.folder.rows("poses", name).dropna(subset=["x", "y"])
+            corners = {n: (n[0], "min" if n[1] == "1" else "max") for n in CORNERS}
+            people = joints.groupby(["frame", "person"], as_index=False).agg(**corners)
+        return ShownBoxes(state.boxes, "object"), ShownBoxes(people, "person")
 
 
 def _area(row: Row) -> View:

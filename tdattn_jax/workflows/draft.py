@@ -1,77 +1,153 @@
-"""`tdattn import videos`: a data folder of tracked candidates and guesses, to correct in CVAT."""
+"""`tdattn import videos`: a data folder of tracked candidates, people and a model's guesses."""
 
+import bisect
+import itertools
 import json
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import fmean
 from typing import Any
+
+import pandas as pd
 
 from tdattn_jax.data import cvat
 from tdattn_jax.data.clip import Clip
+from tdattn_jax.data.episodes import EPISODE_COLUMNS, GUESSES
 from tdattn_jax.data.importers.draft import Draft
-from tdattn_jax.geometry import skeleton
+from tdattn_jax.data.table_writing import table_writer
+from tdattn_jax.geometry.boxes import Box
 from tdattn_jax.inference.model import Model
-from tdattn_jax.inference.sources import media_clips
+from tdattn_jax.inference.sources import media_clips, with_sources
 from tdattn_jax.media.frames import probe
 from tdattn_jax.objects.results import ObjectResult
 from tdattn_jax.runs.run import Run
+from tdattn_jax.system.errors import UserError
 from tdattn_jax.system.files import safe_name
 from tdattn_jax.system.logs import logger
 from tdattn_jax.system.terminal import with_progress
 
+Row = dict[str, Any]
 
-def convert(source: Path, draft: Draft) -> None:
-    """The heuristic's choices go in a column `guess`. `attended` stays blank: none is a label."""
-    model, labels = Model.of(Run.open(Path("rules"))), {"object"}
+
+def convert(source: Path, draft: Draft, run: Run, given: Mapping[str, str | Path | None]) -> None:
+    """`attended` stays blank, as no guess is a label. `given` is as for `with_sources`."""
+    if run.config.problem != "objects":
+        raise UserError(f"{run.path} predicts gaze maps. Draft with a run of attended objects.")
     clips = media_clips(source, draft.options.text, draft.options.fps, None)
-    for clip in with_progress(clips, "Drafting"):
-        with draft.unreadable.collect():
-            labels |= _draft_clip(model, clip, draft)
+    clips = with_sources(clips, draft.unreadable, **given)
+
+    model, labels = Model.of(run), {"object"}
+    header = [column.name for column in EPISODE_COLUMNS]
+    with table_writer(draft.root / f"{GUESSES}.csv", header) as write_guess:
+        for clip in with_progress(clips, "Drafting"):
+            with draft.unreadable.collect():
+                watched = _Watched(probe(clip.media, clip.fps).frames)
+                for _, result in model.watch(clip):
+                    watched.add(result)
+                _write_clip(clip, watched, draft)
+                for row in watched.guesses():
+                    write_guess({"clip": clip.name} | row)
+                labels |= {track.label for track in watched.objects.tracks.values()}
 
     if not draft.clips:
         return
-    attributes = [cvat.ATTENDED | {"values": ["false"]}]
-    described = [
-        {"name": label, "type": "rectangle", "attributes": attributes} for label in sorted(labels)
-    ]
-    (draft.root / "cvat" / "labels.json").write_text(json.dumps(described, indent=1))
+    (draft.root / "cvat" / "labels.json").write_text(json.dumps(cvat.raw_labels(labels), indent=1))
     logger.info(
-        "This is a draft: the guesses are a heuristic's, and no frame is labelled "
-        "until you correct them."
+        "This is a draft: no frame is labelled until you confirm or correct the model's guesses "
+        "with 'tdattn review'."
     )
 
 
-def _draft_clip(model: Model[ObjectResult], clip: Clip, draft: Draft) -> set[str]:
-    """Returns its objects' labels. Nothing is written before the whole clip has been read."""
-    tracks, joints = _follow(model, clip, probe(clip.media, clip.fps).frames)
-    info = draft.clip(clip.name, clip.media)
-    for row in joints:
-        draft.row("poses", clip.name, row)
-    for number, track in enumerate(tracks, 1):
-        for key in track.filled(info.frames):
-            values: dict[str, Any] = {"label": track.label, "object": number, "guess": key.attended}
-            draft.box(clip.name, key.box, frame=key.frame, **values)
-    path = draft.root / "cvat" / f"{safe_name(clip.name)}.xml"
-    cvat.write_draft(path, clip.name, clip.media, info, tracks)
-    return {track.label for track in tracks}
+@dataclass
+class _Tracks:
+    """Things by their ids, each with a key for every frame that the model has seen it in."""
+
+    tracks: dict[str, cvat.Track] = field(default_factory=dict)
+    _visible: set[str] = field(default_factory=set)
+
+    def add(self, frame: int, keys: Mapping[str, cvat.Key]) -> None:
+        for name in self._visible - keys.keys():
+            self.tracks[name].keys.append(cvat.Key(frame, None))
+        for name, key in keys.items():
+            self.tracks.setdefault(name, cvat.Track("")).keys.append(key)
+        self._visible = set(keys)
 
 
-def _follow(
-    model: Model[ObjectResult], clip: Clip, frames: int
-) -> tuple[list[cvat.Track], list[dict[str, object]]]:
-    """The objects' tracks, and the main person's joints."""
-    tracks: dict[str, cvat.Track] = {}
-    joints: list[dict[str, object]] = []
-    visible: set[str] = set()
-    for _, result in model.watch(clip):
-        for identity in visible - {each.id for each in result.candidates}:
-            tracks[identity].keys.append(cvat.Key(result.frame, None))
+class _Watched:
+    """What the model said about one clip. Nothing is written before all of it has been read."""
+
+    def __init__(self, frames: int) -> None:
+        self.frames, self.objects, self.people = frames, _Tracks(), _Tracks()
+        self.scores: dict[tuple[str, int], float] = {}
+        """By a candidate's id and a frame that the model has seen."""
+        self.seen: list[int] = []
+        self._choices: dict[str, dict[int, tuple[str | None, float]]] = defaultdict(dict)
+
+    def add(self, result: ObjectResult) -> None:
+        frame, attenders = result.frame, defaultdict(list)
+        self.seen.append(frame)
+        for each in result.people:
+            name = each.person if each.person_box else ""  # No table could show such a person.
+            self._choices[name][frame] = each.object, each.score
+            attenders[each.object].append(name)
+
+        shown = {each.person: each.person_box for each in result.people if each.person_box}
+        self.people.add(frame, {name: _key(frame, box, []) for name, box in shown.items()})
+        self.objects.add(
+            frame, {c.id: _key(frame, c.box, attenders[c.id]) for c in result.candidates}
+        )
         for each in result.candidates:
-            box = tuple(round(side, 2) for side in each.box)
-            key = cvat.Key(result.frame, box, int(each.id == result.object))
-            tracks.setdefault(each.id, cvat.Track(each.label)).keys.append(key)
-            tracks[each.id].label = each.label  # It grows surer with each detection.
-        visible = {each.id for each in result.candidates}
-        for main in result.people[:1]:
-            joints += skeleton.as_rows(main.pose, frame=result.frame)
-    for identity in visible:  # CVAT would carry a track on to the end, and so do we.
-        tracks[identity].keys.append(cvat.Key(frames, None))
-    return list(tracks.values()), joints
+            self.objects.tracks[each.id].label = each.label  # It grows surer with each detection.
+            self.scores[each.id, frame] = round(each.score, 3)
+
+    def score(self, name: str, frame: int) -> float:
+        return self.scores[name, self.seen[bisect.bisect(self.seen, frame) - 1]]
+
+    def guesses(self) -> Iterator[Row]:
+        numbers = {name: number for number, name in enumerate(self.objects.tracks, 1)}
+        ends = dict(zip(self.seen, [*self.seen[1:], self.frames], strict=True))
+        for person, own in self._choices.items():
+            runs = itertools.groupby(self.seen, lambda n, own=own: own.get(n, ())[:1])  # type: ignore[misc]
+            for choice, frames in ((choice, list(run)) for choice, run in runs if choice):
+                row = {
+                    "person": person,
+                    "start_frame": frames[0],
+                    "end_frame": ends[frames[-1]] - 1,
+                }
+                if choice[0] in numbers:
+                    score = round(fmean(own[frame][1] for frame in frames), 2)
+                    row |= {"object": numbers[choice[0]], "score": score}
+                yield row
+
+
+def _key(frame: int, box: Box, attenders: list[str]) -> cvat.Key:
+    corners = tuple(round(side, 2) for side in box)
+    return cvat.Key(
+        frame, corners, int(bool(attenders)), cvat.SEVERAL.join(filter(None, attenders))
+    )
+
+
+def _write_clip(clip: Clip, watched: _Watched, draft: Draft) -> None:
+    info = draft.clip(clip.name, clip.media)
+    for tracks in (watched.objects, watched.people):
+        tracks.add(info.frames, {})  # CVAT would carry a track on to the end, and so do we.
+
+    for number, (name, track) in enumerate(watched.objects.tracks.items(), 1):
+        for key in track.filled(info.frames):
+            values: Row = {"label": track.label, "object": number, "guess": key.attended}
+            values["score"] = watched.score(name, key.frame)
+            draft.box(clip.name, key.box, frame=key.frame, **values)
+    for name, track in watched.people.tracks.items():
+        for key in track.filled(info.frames):
+            draft.box(clip.name, key.box, "people", frame=key.frame, person=name)
+
+    # Estimated joints are left out: training estimates them again, with the hands and the faces.
+    if isinstance(poses := clip.sources.get("poses"), pd.DataFrame):
+        for row in poses.to_dict("records"):
+            draft.row("poses", clip.name, row)
+
+    path = draft.root / "cvat" / f"{safe_name(clip.name)}.xml"
+    sparse = [track.thinned() for track in watched.objects.tracks.values()]
+    cvat.write_draft(path, clip.name, clip.media, info, sparse)

@@ -68,13 +68,16 @@ def _add_clip(
         draft.counts["drafts are uncorrected: their labels are a model's guesses"] += 1
         draft.clips[name][LABEL_SOURCE] = GUESSED
 
-    by_frame = defaultdict(list)
+    by_frame: dict[int, list[dict[str, Any]]] = defaultdict(list)
+    shown = set(earlier["people"]["person"]) if "people" in earlier else set()
     for number, track in enumerate(tracks, 1):
         for key in track.filled(info.frames):
             if key.attended or not track.poses:  # A person's skeleton is not a candidate.
-                cells = {"label": track.label, "object": number, "person": key.person}
+                cells = {"label": track.label, "object": number, "box": np.tile(scale, 2) * key.box}
                 cells["attended"] = None if unlabelled else key.attended
-                by_frame[key.frame].append(cells | {"box": np.tile(scale, 2) * key.box})
+                several = [part.strip() for part in key.person.split(cvat.SEVERAL.strip())]
+                names = several if shown.issuperset(several) else [key.person]
+                by_frame[key.frame] += [cells | {"person": person} for person in names]
     rows = (row for n, objects in by_frame.items() for row in frame_rows(draft, name, n, objects))
     for row in sorted(rows, key=lambda row: (row["object"], row["frame"])):
         draft.row("boxes", name, row)
