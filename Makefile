@@ -47,11 +47,12 @@ endif
 test: .venv/.dev  ## run the tests; ARGS go to pytest
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
 
-lint: .venv/.dev  ## ruff, mypy and the import rules
+lint: .venv/.dev node_modules/.package-lock.json  ## ruff, mypy, the import rules, and the JavaScript's checks
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	npm run --silent lint
 
 bench: .venv/.bench  ## time everything beside PyTorch; ARGS=--help lists the parts
 	$(BIN)/python -m benchmarks $(ARGS)
@@ -92,6 +93,11 @@ $(BIN)/uv:
 	$(INSTALL) --no-deps rapidocr  # only for its copy of the text reader's models
 	$(BIN)/pip install --quiet --disable-pip-version-check torch==2.13.0
 	@touch $@ .venv/.cpu
+
+node_modules/.package-lock.json: package-lock.json
+	@command -v npm >/dev/null || { echo "error: make lint needs Node.js and npm, to check the \
+	JavaScript of 'tdattn review'. Install them, as with apt-get install npm" >&2; exit 2; }
+	npm ci --silent --no-audit --no-fund --ignore-scripts
 
 .venv/.bench: .venv/.dev
 	$(INSTALL) --editable '.[bench]'

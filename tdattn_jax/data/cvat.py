@@ -77,7 +77,7 @@ class Track:
 
 
 def _corners_of(keys: list[Key]) -> list[Key]:
-    """Douglas and Peucker's simplification, with overlap in place of distance."""
+    """Douglas and Peucker's simplification, until every box overlaps its interpolated one."""
     frames, path = np.array([key.frame for key in keys]), np.array([key.box for key in keys])
     said = [(key.attended, key.person) for key in keys]
     kept = {0, len(keys) - 1, *(n for n in range(1, len(keys)) if said[n] != said[n - 1])}
@@ -88,7 +88,8 @@ def _corners_of(keys: list[Key]) -> list[Key]:
         straight = (1 - share) * path[first] + share * path[last]
         overlap = boxes.iou(straight[:, None], path[first:last, None])[1:, 0, 0]
         if overlap.min(initial=1) < _CLOSE_IOU:
-            kept.add(worst := first + 1 + int(overlap.argmin()))
+            astray = abs(straight - path[first:last])[1:].sum(1)
+            kept.add(worst := first + 1 + int(astray.argmax()))
             stretches += [(first, worst), (worst, last)]
     return [keys[n] for n in sorted(kept)]
 

@@ -16,6 +16,7 @@ from tdattn_jax.media.decoding import Load
 from tdattn_jax.media.ffmpeg import frame_interval, open_input, pyav, video_stream
 from tdattn_jax.media.frame_times import frame_times
 from tdattn_jax.media.frames import probe
+from tdattn_jax.system.errors import UserError
 
 _KEPT_PIXELS = 2**28
 """Of the latest decoded frames, so that a step back seldom decodes from a key frame again."""
@@ -64,26 +65,27 @@ class FrameReader:
             stream = video_stream(container, self._path)
             interval_s, tick_s = frame_interval(stream), float(stream.time_base)
             restarts = container.format.flags & pyav().format.Flags.ts_discont.value
+            misstates_order = container.format.name == "avi" and stream.codec_context.has_b_frames
             shown = (p for p in container.demux(stream) if p.size and not p.is_discard)
-            stamps, is_key = np.array([(p.pts, p.is_keyframe) for p in shown], float).T
+            try:
+                stamps, is_key = np.array([(p.pts, p.is_keyframe) for p in shown], float).T
+            except pyav().FFmpegError as error:
+                raise UserError(
+                    f"{self._path} is damaged ({error.strerror}). Copy or export it again."
+                ) from None
+        with open_input(str(self._path.absolute())) as container:
+            first = next(container.decode(video_stream(container, self._path))).pts
 
-        if restarts or np.isnan(stamps).any() or len(np.unique(stamps)) < len(stamps):
+        are_sound = first in stamps and len(np.unique(stamps[np.isfinite(stamps)])) == len(stamps)
+        if restarts or misstates_order or not are_sound:
             self.times_s = frame_times(self._path)
         else:
             order = stamps.argsort()
+            order = order[stamps[order] >= first]  # A cut video's first packets may give no frame.
             self._stamps = stamps[order].astype(int)
             self._key_frames = np.union1d(0, np.flatnonzero(is_key[order]))
-            self.times_s = (self._stamps - self._stamps[0]) * tick_s
-            if not self._stamps_hold():
-                self._forget_stamps()
+            self.times_s = (self._stamps - first) * tick_s
         self.duration_s = float(self.times_s[-1]) + interval_s
-
-    def _stamps_hold(self) -> bool:
-        """A cut video may begin with packets that give no frame, which would shift every number."""
-        return next(self._from_key_frame(0), None) is not None
-
-    def _forget_stamps(self) -> None:
-        self._stamps, self._key_frames, self._next = np.zeros(0, int), np.zeros(1, int), -1
 
     def _decode_to(self, wanted: int) -> None:
         key = int(self._key_frames[np.searchsorted(self._key_frames, wanted, "right") - 1])
@@ -100,7 +102,7 @@ class FrameReader:
                 return
         if not len(self._stamps):
             raise video.broken(self._path, wanted, float(self.times_s[wanted]))
-        self._forget_stamps()
+        self._stamps, self._key_frames = np.zeros(0, int), np.zeros(1, int)
         self._decode_to(wanted)
 
     def _from_start(self) -> Iterator[tuple[int, Load]]:

@@ -55,8 +55,8 @@ class StoredTable:
             rows = pd.DataFrame()
         elif (rows := self._read_plain()) is None:
             rows, self._is_plain = read_table(self.path, columns, others=True).rows, False
+            self._header = [name for name in rows if name not in self._unused(rows)]
         self.rows = self.typed(rows.reset_index(drop=True))
-        self._header = self._header or list(rows)
 
     def typed(self, rows: pd.DataFrame) -> pd.DataFrame:
         """With each of the table's columns, and with blanks as `read_table` gives them."""
@@ -86,10 +86,8 @@ class StoredTable:
     def write(self, rows: pd.DataFrame, originals: Path, announce: Callable[[Stamp], None]) -> None:
         """`announce` learns the new file's stamp before that file takes the table's place."""
         self.require_writable()
-        optional = {column.name for column in self._columns if column.optional} - {*self._header}
-        unused = [name for name in optional if (rows[name].isna() | (rows[name] == "")).all()]
         with atomic_file(self.path.resolve()) as temporary:
-            _write(rows.drop(columns=unused), temporary, self._separator)
+            _write(rows.drop(columns=self._unused(rows)), temporary, self._separator)
             if self.stamp and not self.has_changed:
                 shutil.copymode(self.path, temporary)
                 self._keep_original(originals)
@@ -97,6 +95,11 @@ class StoredTable:
             if self.has_changed:
                 raise ChangedOutside(f"{self.path.name} was changed by another program.")
         self.stamp, self._is_plain = stamp, True
+
+    def _unused(self, rows: pd.DataFrame) -> list[str]:
+        """The optional columns that the file does not have, and that are blank."""
+        optional = {column.name for column in self._columns if column.optional} - {*self._header}
+        return [name for name in optional if (rows[name].isna() | (rows[name] == "")).all()]
 
     @property
     def _separator(self) -> str:
@@ -127,7 +130,9 @@ class StoredTable:
         try:
             rows = pyarrow.csv.read_csv(
                 self.path,
-                parse_options=pyarrow.csv.ParseOptions(delimiter=self._separator, newlines_in_values=True),
+                parse_options=pyarrow.csv.ParseOptions(
+                    delimiter=self._separator, newlines_in_values=True
+                ),
                 convert_options=pyarrow.csv.ConvertOptions(
                     column_types={name: _TYPES[kind] for name, kind in kinds.items()},
                     null_values=[""],

@@ -219,3 +219,24 @@ def test_accepted_guesses_are_recorded_until_they_are_corrected(source):
     xml.write_text(xml.read_text().replace('xtl="10.00"', 'xtl="30.00"'))
     corrected = imported("cvat", xml, "corrected", media=accepted.root, accept_guesses=True)
     assert (corrected.guessed_clips, attended(corrected.clips[0].tables)[0][0]) == (set(), 30)
+
+
+def test_a_draft_keeps_only_the_key_frames_that_bend_or_change_the_attention():
+    xs = [10 * n if n <= 10 else 200 - 10 * n for n in range(21)]
+    keys = [cvat.Key(n, (x, 0, x + 20, 20), n >= 15, "2" * (n >= 15)) for n, x in enumerate(xs)]
+    thinned = cvat.Track("cup", [*keys, cvat.Key(21, None)]).thinned()
+    assert [key.frame for key in thinned.keys] == [0, 10, 15, 20, 21]
+    assert list(thinned.filled(30)) == keys
+
+
+def test_two_people_can_attend_to_one_track_in_cvat(source):
+    media, xml = source / "bench", source / "bench.xml"
+    (source / "clips.csv").write_text("clip,media,text,fps\nbench,bench,,10\n")
+    (source / "people.csv").write_text(
+        "clip,frame,person,x1,y1,x2,y2\nbench,0,1,0,0,99,299\nbench,0,2,300,0,399,299\n"
+    )
+    tracks = [cvat.Track("cup", [cvat.Key(0, (10.0, 20.0, 300.0, 240.0), 1, "1")])]
+    cvat.write_draft(xml, "bench", media, probe(media, 10), tracks)
+    xml.write_text(xml.read_text().replace('"person">1<', '"person">1,2<'))
+    rows = imported("cvat", xml).clips[0].tables["boxes"]
+    assert rows[["person", "attended"]].to_numpy().tolist() == [["1", 1], ["2", 1]]

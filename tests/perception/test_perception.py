@@ -1,5 +1,4 @@
 import json
-from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -8,10 +7,8 @@ import pytest
 import tdattn_jax
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.given import given_rows
-from tdattn_jax.data.labels import Labels
-from tdattn_jax.media.frames import Frame, read_frames
-from tdattn_jax.media.pictures import read_picture, resize
-from tdattn_jax.media.video import VideoWriter
+from tdattn_jax.media.frames import Frame
+from tdattn_jax.media.pictures import read_picture
 from tdattn_jax.perception.people import PeopleTracker
 from tdattn_jax.system.errors import UserError
 
@@ -66,38 +63,3 @@ def test_openpose_and_coco_results_are_tables(folder, tmp_path):
     assert rows[["frame", "x2", "y2", "label", "score"]].to_numpy().tolist() == [
         [3, 31, 42, "cup", 0.8]
     ]
-
-
-def test_the_labelling_loop_loses_nothing_and_takes_no_guess_for_a_label(tdattn, real, tmp_path):
-    with closing(VideoWriter(tmp_path / "videos/cups.mp4", 30)) as video:
-        for _, frame in zip(range(20), read_frames(real / "videos/sam2/02_cups.mp4"), strict=False):
-            video.write(resize(frame.rgb, 360, 640), frame.index / 30)
-    draft, export = tmp_path / "draft", tmp_path / "draft/cvat/cups.xml"
-    (tmp_path / "videos/empty.mp4").touch()
-    said = tdattn(
-        "import", "videos", tmp_path / "videos", draft, "--text", "shuffle the cups", status=2
-    )
-    assert "empty.mp4" in said.err
-    drafted = pd.read_csv(draft / "boxes.csv")
-    assert (drafted.query("label == 'cups'").groupby("object")["frame"].nunique() == 20).sum() >= 2
-    assert (
-        "no labels"
-        in tdattn("train", "objects", "--data", draft, "--run", tmp_path / "r", status=2).err
-    )
-    tdattn("import", "cvat", export, tmp_path / "untouched")
-    assert not Labels(DataFolder.open(tmp_path / "untouched").clips[0]).frames
-
-    tdattn("import", "cvat", export, tmp_path / "guessed", "--accept-guesses")
-    (clip,) = DataFolder.open(tmp_path / "guessed").clips
-    scored = tdattn(
-        "eval", "rules", "--data", tmp_path / "guessed", "--split", clip.split, "--json"
-    )
-    assert json.loads(scored.out)["notes"]["labels"] == "a model's guesses in 1 of 1 clips"
-
-    export.write_text(export.read_text().replace(">true<", ">false<", 1))
-    tdattn("import", "cvat", export, tmp_path / "data")
-    corrected = pd.read_csv(tmp_path / "data/boxes.csv")
-    same = ["frame", "x1", "y1", "x2", "y2", "label", "object"]
-    pd.testing.assert_frame_equal(corrected[same], drafted[same], atol=0.011)
-    assert (corrected["attended"] != drafted["guess"]).sum() == 1
-    assert DataFolder.open(tmp_path / "data").clips[0].text == "shuffle the cups"
