@@ -33,6 +33,9 @@ Objects = Annotated[
 MinScore = Annotated[
     float | None, Option(min=0, max=1, help="Of candidates. [default: data.min_score]")
 ]
+Coordinator = Annotated[str | None, Option(metavar="HOST:PORT", help="The first of several hosts.")]
+HostCount = Annotated[int | None, Option(min=1, help="How many hosts there are.")]
+HostIndex = Annotated[int | None, Option(min=0, help="Which of them this is.")]
 TextEncoder = Annotated[
     str | None, Option(metavar="FOLDER", help="A local copy of the run's text encoder.")
 ]
