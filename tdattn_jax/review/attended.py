@@ -45,7 +45,8 @@ def with_timelines(rows: pd.DataFrame, timelines: Mapping[str, Timeline]) -> pd.
         return rows
     attended, names = rows["attended"].to_numpy(copy=True), rows["person"]
     if len(timelines) == 1 and boxes.unnamed.all():
-        return rows.assign(attended=np.where(touched, *wanted.values(), attended))
+        (flags,) = wanted.values()
+        return rows.assign(attended=np.where(touched, flags, attended))
 
     free, repeats = touched & boxes.unnamed, []
     labelled, unlabelled_rows = np.zeros((2, len(rows)), bool)

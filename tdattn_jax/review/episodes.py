@@ -1,9 +1,8 @@
 """One person's timeline: episodes in order, which do not overlap. Its gaps are unlabelled."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
-
-import numpy as np
 
 
 class Episode(NamedTuple):
@@ -53,11 +52,11 @@ def with_edge_moved(timeline: Timeline, edge: int, to: int) -> Timeline:
 
 def with_gaps_filled(timeline: Timeline, other: Timeline, end: int) -> Timeline:
     """Before `end`, it takes the episodes of `other` wherever it has none."""
-    starts = np.array([each.start for each in other], int)
+    starts = [each.start for each in other]
     taken = (
         each._replace(start=max(each.start, start), end=min(each.end, stop))
         for start, stop in _gaps(timeline, end)
-        for each in other[max(0, starts.searchsorted(start) - 1) : starts.searchsorted(stop)]
+        for each in other[max(0, bisect_left(starts, start) - 1) : bisect_left(starts, stop)]
     )
     return _ordered([*timeline, *taken])
 

@@ -83,14 +83,15 @@ class _Watched:
         self.scores: dict[tuple[str, int], float] = {}
         """By a candidate's id and a frame that the model has seen."""
         self.seen: list[int] = []
-        self._choices: dict[str, dict[int, tuple[str | None, float]]] = defaultdict(dict)
+        self._choices: dict[str, dict[int, tuple[str, float]]] = defaultdict(dict)
+        """By person and frame: the id of the attended object, or "", and the score."""
 
     def add(self, result: ObjectResult) -> None:
         frame, attenders = result.frame, defaultdict(list)
         self.seen.append(frame)
         for each in result.people:
             name = each.person if each.person_box else ""  # No table could show such a person.
-            self._choices[name][frame] = each.object, each.score
+            self._choices[name][frame] = each.object or "", each.score
             attenders[each.object].append(name)
 
         shown = {each.person: each.person_box for each in result.people if each.person_box}
@@ -98,9 +99,9 @@ class _Watched:
         self.objects.add(
             frame, {c.id: _key(frame, c.box, attenders[c.id]) for c in result.candidates}
         )
-        for each in result.candidates:
-            self.objects.tracks[each.id].label = each.label  # It grows surer with each detection.
-            self.scores[each.id, frame] = round(each.score, 3)
+        for found in result.candidates:
+            self.objects.tracks[found.id].label = found.label  # Later ones are surer.
+            self.scores[found.id, frame] = round(found.score, 3)
 
     def score(self, name: str, frame: int) -> float:
         return self.scores[name, self.seen[bisect.bisect(self.seen, frame) - 1]]
@@ -109,16 +110,16 @@ class _Watched:
         numbers = {name: number for number, name in enumerate(self.objects.tracks, 1)}
         ends = dict(zip(self.seen, [*self.seen[1:], self.frames], strict=True))
         for person, own in self._choices.items():
-            runs = itertools.groupby(self.seen, lambda n, own=own: own.get(n, ())[:1])  # type: ignore[misc]
-            for choice, frames in ((choice, list(run)) for choice, run in runs if choice):
-                row = {
-                    "person": person,
-                    "start_frame": frames[0],
-                    "end_frame": ends[frames[-1]] - 1,
-                }
-                if choice[0] in numbers:
+            objects = {frame: name for frame, (name, _) in own.items()}
+            for name, run in itertools.groupby(self.seen, objects.get):
+                if name is None:  # The person is not there.
+                    continue
+                frames = list(run)
+                row: Row = {"person": person, "start_frame": frames[0]}
+                row["end_frame"] = ends[frames[-1]] - 1
+                if name:
                     score = round(fmean(own[frame][1] for frame in frames), 2)
-                    row |= {"object": numbers[choice[0]], "score": score}
+                    row |= {"object": numbers[name], "score": score}
                 yield row
 
 
