@@ -58,11 +58,12 @@ accel-check: .venv/.check-$(CHECKED) .venv/.torch  ## check a GPU or TPU against
 test: .venv/.dev  ## run the tests; ARGS go to pytest
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
 
-lint: .venv/.dev  ## ruff, mypy and the import rules
+lint: .venv/.dev node_modules/.package-lock.json  ## ruff, mypy, the import rules, and the JavaScript's checks
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	npm run --silent lint
 
 bench: .venv/.bench  ## time everything beside PyTorch; ARGS=--help lists the parts
 	$(BIN)/python -m benchmarks $(ARGS)
@@ -113,6 +114,11 @@ $(BIN)/uv:
 	$(BIN)/pip install --quiet --disable-pip-version-check $(TORCH)
 	@rm -f .venv/.gpu .venv/.check-gpu
 	@touch $@ .venv/.cpu
+
+node_modules/.package-lock.json: package-lock.json
+	@command -v npm >/dev/null || { echo "error: make lint needs Node.js and npm, to check the \
+	JavaScript of 'tdattn review'. Install them, as with apt-get install npm" >&2; exit 2; }
+	npm ci --silent --no-audit --no-fund --ignore-scripts
 
 .venv/.bench: .venv/.dev
 	$(INSTALL) --editable '.[bench]'
