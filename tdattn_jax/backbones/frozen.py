@@ -28,10 +28,13 @@ class _Trunk(nn.Module):
     mode: Mode
 
     @nn.compact
-    def __call__(self, image: UInt8[Array, "H W 3"]) -> dict[int, Array]:
+    def __call__(self, image: UInt8[Array, "H W 3"]) -> dict[str, Array]:
+        """The strides are text, since a trace on disk can have no other keys."""
         found = backbone(self.config, self.mode, self.config.stride)(normalise(image[None]))
         return {
-            stride: x[0].astype(jnp.float16) for stride, x in found.items() if stride >= _FINEST
+            str(stride): x[0].astype(jnp.float16)
+            for stride, x in found.items()
+            if stride >= _FINEST
         }
 
 
@@ -46,7 +49,7 @@ def is_fixed(config: ModelConfig) -> bool:
 def feature_shapes(config: ModelConfig, size: tuple[int, int]) -> dict[int, tuple[int, ...]]:
     image = np.zeros((*size, 3), np.uint8)
     features, _ = jax.eval_shape(_Trunk(config, Mode()).init_with_output, jax.random.key(0), image)
-    return {stride: x.shape for stride, x in features.items()}
+    return {int(stride): x.shape for stride, x in features.items()}
 
 
 def frozen_features(
@@ -62,7 +65,8 @@ def _remembered(
 ) -> dict[int, np.ndarray]:
     with _LOADING:
         run = _loaded(config, wrap, shape)
-    return jax.device_get(run(np.frombuffer(pixels, np.uint8).reshape(shape)))
+    features = run(np.frombuffer(pixels, np.uint8).reshape(shape))
+    return {int(stride): np.asarray(x) for stride, x in features.items()}
 
 
 @functools.lru_cache(1)

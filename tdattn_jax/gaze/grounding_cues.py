@@ -16,7 +16,7 @@ _STYLES = ("best", "sure best", "density", "sure density", "filled", "all", "spe
 NAMES = (*(f"{part}, {style}" for part in _PARTS for style in _STYLES), "has words", "one thing")
 _SHARPNESS = 1.5
 """How much the regions that match a query best outweigh the rest, for each unit of the logit."""
-_FOUND = -3.5
+FOUND = -3.5
 """The logit of a best match at which the thing is as likely to be there as not."""
 _MOST_WORDS = 32
 
@@ -55,7 +55,7 @@ def _painted(
 ) -> Float[np.ndarray, "queries styles cells"]:
     """`anything` is each region's best match to a general word."""
     best = logits.max(1, keepdims=True)
-    weights, sure = np.exp(_SHARPNESS * (logits - best).clip(-12)), expit(best - _FOUND)
+    weights, sure = np.exp(_SHARPNESS * (logits - best).clip(-12)), expit(best - FOUND)
     shares = weights / weights.sum(1, keepdims=True)
     specific = shares * np.exp((logits - anything).clip(-12, 0))
 
