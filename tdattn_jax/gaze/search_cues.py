@@ -21,7 +21,7 @@ _REQUEST = re.compile(
     re.IGNORECASE,
 )
 _VAGUE = {"object", "objects", "item", "items", "target", "scene", "image", "picture", "video"}
-_SHARPNESS = 4
+_SHARPNESS = 8
 """Only the regions that match about as well as the best one count."""
 
 

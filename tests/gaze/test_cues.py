@@ -8,6 +8,7 @@ from tdattn_jax.configs.loading import load_config
 from tdattn_jax.gaze import grounding_cues, motion_cues
 from tdattn_jax.gaze.painting import Brushes
 from tdattn_jax.gaze.problem import GazeProblem
+from tdattn_jax.gaze.search_cues import search_target
 from tdattn_jax.media.frames import Frame
 from tdattn_jax.perception import owl_model
 from tdattn_jax.perception.pipeline import Perceiver
@@ -133,3 +134,13 @@ def test_the_cues_of_a_panorama_turn_with_it_even_across_the_seam(detector, turn
         assert straight[name].any()
         wanted = np.roll(straight[name], turn // stride, 1)
         np.testing.assert_allclose(turned[name], wanted, atol=error)
+
+
+@pytest.mark.parametrize(
+    ("task", "target"),
+    [("Find the remote control on the table.", "remote control"), ("please look for a cup", "cup"),
+     ("Where's my red bag?", "red bag"), ("find the object", ""), ("find", ""),
+     ("A man tries to find his keys", ""), ("Finders of gold", "")],
+)  # fmt: skip
+def test_a_search_is_a_request_that_names_a_thing(task, target):
+    assert search_target(task) == target
