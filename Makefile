@@ -32,7 +32,7 @@ endif
 # uv installs no bytecode, so every import would be compiled again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help accel-check train test lint bench saliency objects-base docs
+.PHONY: help accel-check train test lint bench saliency gaze-base objects-base docs
 .DEFAULT_GOAL := help
 
 help:  ## this list
@@ -75,6 +75,19 @@ saliency: .venv/.cpu  ## rebuild the built-in run 'saliency'; OSIE names the dow
 		--set augment.zoom=0.1 --set augment.light=0.15 --set loss.by_people=true
 	$(BIN)/tdattn eval runs/saliency
 	$(BIN)/python -m scripts.ship_run runs/saliency saliency
+
+PHOTOS = --data "$(SETS)/tis" --data data/osie --data "$(SETS)/eyecrowd"
+gaze-base: .venv/.cpu  ## rebuild the built-in run 'gaze-base'; SETS names its data folders
+	@test -n "$(SETS)" || { echo "error: name the folder that holds tis, eyecrowd, video_gaze and \
+	the OSIE download as osie, as in make gaze-base SETS=dir" >&2; exit 2; }
+	test -d data/osie || $(BIN)/tdattn import osie "$(SETS)/osie" data/osie
+	test -d data/searches || $(BIN)/python -m scripts.simulate_search "$(SETS)/tis" data/searches
+	$(BIN)/tdattn train scripts/gaze-base.toml --run runs/gaze-photos --records data/records \
+		$(PHOTOS) --set train.steps=450
+	$(BIN)/tdattn train scripts/gaze-base.toml --run runs/gaze-base --records data/records \
+		$(PHOTOS) --data "$(SETS)/video_gaze" --data data/searches --init runs/gaze-photos \
+		--set train.steps=360 --set train.learning_rate=2e-3
+	$(BIN)/python -m scripts.ship_run runs/gaze-base gaze-base
 
 objects-base: .venv/.cpu  ## rebuild the built-in run 'objects-base'; SETS names its data folders
 	@test -n "$(SETS)" || { echo "error: name the folder that holds vcoco, osie_touched, gazefollow \

@@ -15,10 +15,7 @@ NOTICES = {
         "'saliency' models free viewing of photos and ignores the question. "
         "It was trained on OSIE (Xu et al., 2014)."
     ),
-    "gaze-base": (
-        "'gaze-base' was trained on SJTU-TIS, OSIE, EyeCrowd and the videos of Jiang, Xu and Deng. "
-        "Its weights are for research only."
-    ),
+    "gaze-base": "The weights of 'gaze-base' are for research only, as some of their data are.",
     "objects-base": (
         "'objects-base' was trained on V-COCO, GazeFollow, OSIE and Stanford 40. Its weights are "
         "for research only."
@@ -33,7 +30,7 @@ def ship(run: Run, name: str) -> Path:
     target, best = BUILT_IN / name, run.best()
     target.mkdir(exist_ok=True)
     thresholds = best.thresholds | THRESHOLDS.get(name, {})
-    shipped = {"data": DataCard(), "notice": NOTICES[name], "thresholds": thresholds}
+    shipped = {"data": DataCard(), "start": None, "notice": NOTICES[name], "thresholds": thresholds}
     card = run.card.model_copy(update=shipped)
     Run(target, run.config, card).save()
     (target / "run.json").write_text(card.model_dump_json() + "\n")

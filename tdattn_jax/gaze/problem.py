@@ -64,6 +64,8 @@ class GazeProblem(Problem):
         require_projection(folder.clips, projection, f"'{clips[0].name}'")
         has_text = any(clip.text for clip in folder.clips)
         data = config.data
+        if data.keep_features is True and (obstacle := _why_features_vary(config, projection)):
+            raise UserError(f"data.keep_features is true, but {obstacle}. Set it to false.")
         lengths = [data.slices if c.is_picture else c.sampled_frames(data.fps) for c in clips]
         config = _resolved(config, projection, has_text, sum(lengths) <= _MOST_KEPT_FRAMES)
 
@@ -214,11 +216,8 @@ def _resolved(
     config: GazeConfig, projection: str, has_text: bool, keeps_features: bool
 ) -> GazeConfig:
     """With a value for each key that is `auto`."""
-    obstacle = _why_features_vary(config, projection)
-    if obstacle and config.data.keep_features is True:
-        raise UserError(f"data.keep_features is true, but {obstacle}. Set it to false.")
     wanted = keeps_features if config.data.keep_features == AUTO else config.data.keep_features
-    keeps = wanted and not obstacle
+    keeps = wanted and not _why_features_vary(config, projection)
     automatic = {
         "data.size": _SPHERE_SIZE if projection == EQUIRECTANGULAR else _FLAT_SIZE,
         "data.keep_features": keeps,

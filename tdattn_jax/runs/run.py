@@ -112,7 +112,7 @@ class Run:
         if not cls.exists(path):
             raise UserError(
                 f"{path} is not a run: it has no run.json. Name the --run of a training, or one of "
-                "the built-in runs: objects-base, rules, saliency."
+                "the built-in runs: gaze-base, objects-base, rules, saliency."
             )
         try:
             values = json.loads(read_text(path / "run.json"))

@@ -101,7 +101,7 @@ def test_eval_leaves_out_a_renamed_photo_that_saliency_trained_on(tdattn, real, 
     assert "is held out" in tdattn("eval", "saliency", "--data", tmp_path, status=2).err
 
 
-def test_the_full_question_ablation_changes_one_key(tmp_path, monkeypatch):
+def test_the_no_question_ablation_changes_only_what_reads_the_words(tmp_path, monkeypatch):
     data, trained = (
         study(tmp_path / "data", [0, 1, 2], ["train", "train", "test"], "Who is {}?"),
         [],
@@ -113,7 +113,7 @@ def test_the_full_question_ablation_changes_one_key(tmp_path, monkeypatch):
             raise InterruptedError
         return {}
 
-    monkeypatch.setattr(ablate, "_scores", scores)
+    monkeypatch.setattr(ablate, "_result", scores)
     with pytest.raises(InterruptedError):
         ablate.ablate(load_config("gaze"), data, tmp_path / "out", None, 1, ["no-question"], None)
     full, varied = trained
