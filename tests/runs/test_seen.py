@@ -111,7 +111,7 @@ def test_the_no_question_ablation_changes_only_what_reads_the_words(tmp_path, mo
         trained.append(flatten(fit_problem(config, data).config))
         if len(trained) == 2:
             raise InterruptedError
-        return {}
+        return {"metrics": {}, "by_stimulus": []}
 
     monkeypatch.setattr(ablate, "_result", scores)
     with pytest.raises(InterruptedError):
