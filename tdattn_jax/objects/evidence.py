@@ -5,7 +5,7 @@ from jaxtyping import Float
 
 from tdattn_jax.geometry import boxes, skeleton
 from tdattn_jax.perception import holding
-from tdattn_jax.perception.vocabulary import PERSON, WORN
+from tdattn_jax.perception.vocabulary import WORN, is_body
 from tdattn_jax.scene.candidates import boxes_of
 from tdattn_jax.scene.people import Person
 from tdattn_jax.scene.scene import Scene
@@ -57,7 +57,7 @@ def evidence_for(scene: Scene, person: Person) -> dict[str, Evidence]:
         "motion": moving,
         "shared_motion": (near * together).max(0, initial=0),
         "face": _facing(person, corners),
-        "person": np.array([each.label.lower() == PERSON for each in candidates], float),
+        "person": np.array([is_body(each.label) for each in candidates], float),
         "worn": _worn(person, corners, [each.label for each in candidates]),
         "backdrop": share**3,
         "whole": ((inside.T > 0.85) * (overlap > _SMALL_PART) * sure_grasps).max(1, initial=0)

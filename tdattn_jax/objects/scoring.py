@@ -8,12 +8,19 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Float
 
-from tdattn_jax.core.statistics import roc_area
 from tdattn_jax.core.types import Arrays
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.geometry import boxes, skeleton
-from tdattn_jax.objects.choice import DEFAULT_NOTHING, MATCH_IOU, Choice, choose
+from tdattn_jax.objects.choice import DEFAULT_NOTHING, Choice, choose
+from tdattn_jax.objects.metrics import (
+    Boxes,
+    box_accuracy,
+    box_auc,
+    map_auc,
+    peak_distance,
+    ray_accuracy,
+)
 from tdattn_jax.objects.problem import ObjectsProblem, require_attenders
 from tdattn_jax.objects.ranker_choice import DEFAULT_SOMETHING, GRID, choose_ranked, fit_calibration
 from tdattn_jax.objects.results import Attention
@@ -26,45 +33,6 @@ _BOX_MEASURES = ("box_accuracy", "ray_accuracy", "_strength", "_nothing", "_cand
 _NEAR_LOOK = 0.15
 """A look point this near, in the unit square, counts as right: twice one labeller's own error."""
 _CENTRAL_BOX = np.array([[0.3, 0.3, 0.7, 0.7]])
-Boxes = Float[np.ndarray, "n 4"]
-
-
-def box_accuracy(chosen: Boxes, attended: Boxes) -> Float[np.ndarray, "n"]:
-    return (boxes.iou(chosen, attended) >= MATCH_IOU).any(1).astype(float)
-
-
-def ray_accuracy(chosen: Boxes, attended: Boxes, pose: np.ndarray) -> Float[np.ndarray, "n"]:
-    """Whether the ray from the head through a box meets an attended one. NaN without a head."""
-    if (head := skeleton.head(pose)) is None:
-        return np.full(len(chosen), np.nan)
-    return np.array([boxes.ray_meets(head, c, attended).any() for c in boxes.centre(chosen)], float)
-
-
-def peak_distance(peaks: Float[np.ndarray, "n 2"], attended: Boxes) -> Float[np.ndarray, "n"]:
-    if not len(attended):
-        return np.full(len(peaks), np.nan)
-    return np.linalg.norm(peaks[:, None] - boxes.centre(attended), axis=-1).min(1)
-
-
-def map_auc(attention: Float[np.ndarray, "h w"], attended: Boxes) -> float:
-    inside = _inside(attended, attention.shape)
-    return roc_area(attention[inside], attention[~inside])
-
-
-def _inside(attended: Boxes, shape: tuple[int, ...]) -> np.ndarray:
-    """Cells that are mostly attended; for a tiny box, those that hold the most of it."""
-    target = boxes.filled(attended, *shape)
-    return target > target.max() / 2
-
-
-def _box_auc(chosen: Boxes, attended: Boxes, shape: tuple[int, ...]) -> Float[np.ndarray, "n"]:
-    """`map_auc` of a map that is 1 in one box."""
-    inside = _inside(attended, shape)
-    if inside.all() or not inside.any():
-        return np.full(len(chosen), np.nan)
-    rows, columns = boxes.coverage(chosen, *shape)
-    contrast = inside / inside.sum() - ~inside / (~inside).sum()
-    return 0.5 + ((rows @ contrast) * columns).sum(1) / 2
 
 
 @dataclass
@@ -113,7 +81,7 @@ class ObjectScorer:
         scores = {
             "box_accuracy": box_accuracy(options, attended),
             "ray_accuracy": ray_accuracy(options, attended, pose),
-            "map_auc": _box_auc(options, attended, attention.shape),
+            "map_auc": box_auc(options, attended, attention.shape),
             "peak_distance": peak_distance(boxes.centre(options), attended),
         }
         nothing = float(not len(attended))

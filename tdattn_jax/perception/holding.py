@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Float
 
 from tdattn_jax.geometry import boxes
-from tdattn_jax.perception.vocabulary import PERSON
+from tdattn_jax.perception.vocabulary import is_body
 from tdattn_jax.scene.candidates import Candidate, boxes_of
 from tdattn_jax.scene.people import Hand, Person
 
@@ -44,7 +44,7 @@ def grasps(hand: Hand, candidates: Sequence[Candidate]) -> Evidence:
 
 
 def with_held_objects(person: Person, candidates: Sequence[Candidate]) -> Person:
-    things = [each for each in candidates if each.label.lower() != PERSON]
+    things = [each for each in candidates if not is_body(each.label)]
     if not things:
         return person
 

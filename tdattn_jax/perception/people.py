@@ -12,7 +12,7 @@ from tdattn_jax.media.frames import Frame
 from tdattn_jax.perception import bodies
 from tdattn_jax.perception.faces import find_face
 from tdattn_jax.perception.hands import HandTracker, hands_at_wrists
-from tdattn_jax.perception.vocabulary import FACE, HAND, PERSON
+from tdattn_jax.perception.vocabulary import FACE, HAND, PERSON, is_hand
 from tdattn_jax.scene.candidates import Candidate, boxes_of
 from tdattn_jax.scene.people import FIRST_PERSON, Hand, Person, Pose
 
@@ -50,14 +50,18 @@ class PeopleTracker:
         frame: Frame,
         detected: Sequence[Candidate] | None,
         wanted: Sequence[Person] | None = None,
+        given: Sequence[Candidate] = (),
     ) -> list[Person]:
         """The most prominent so far come first. With `wanted`, those people and no others.
 
-        `detected` are the detector's people, faces and hands; None where it does not run.
+        `detected` are the detector's people, faces and hands; None where it does not run. Then the
+        hands among the user's `given` boxes take their place.
         """
         seen, heads, palms = (
             [e for e in detected or () if e.label == n] for n in (PERSON, FACE, HAND)
         )
+
+        palms += [each for each in given if is_hand(each.label)]
 
         def is_real(pose: Pose) -> bool:
             """BlazePose sees bodies in patterns and in bare torsos. A real one has a head."""

@@ -76,7 +76,7 @@ class _PeopleAndObjects:
         detected = self._objects.advance(frame, names) if given.candidates is None else None
 
         if given.poses is None:
-            people = self._people(frame, detected, given.people)
+            people = self._people(frame, detected, given.people, given.candidates or ())
         else:
             people = [people_of.complete(person, frame) for person in _given_people(given)]
 

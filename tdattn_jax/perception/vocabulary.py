@@ -69,6 +69,15 @@ _VERBS = frozenset(_words("""
 _MOST_NOUNS = 16
 
 
+def is_hand(label: str) -> bool:
+    """As annotators and other detectors write it, such as "Hand" or "left_hand"."""
+    return bool(re.fullmatch(r"((left|right|human)[ _-]?)?hands?", label, re.IGNORECASE))
+
+
+def is_body(label: str) -> bool:
+    return label.lower() == PERSON or is_hand(label)
+
+
 def noun_phrases(task: str) -> tuple[str, ...]:
     """The runs of English words that are neither function words nor common verbs.
 

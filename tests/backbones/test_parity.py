@@ -64,10 +64,10 @@ def test_dinov2():
 def test_owlvit(real, shape):
     folder, words = model_folder(DETECTOR, ""), ["cup", "a photo of a blue coffee mug", "person"]
     config = OwlConfig.model_validate_json((folder / "config.json").read_text())
-    processor = transformers.OwlViTProcessor.from_pretrained(folder)
+    tokenizer = transformers.CLIPTokenizer.from_pretrained(folder)
     rgb = resize(read_picture(real / "osie/data/stimuli/1035.jpg"), *shape)
-    pixels = processor.image_processor(rgb, do_resize=False, return_tensors="pt")
-    tokens = processor.tokenizer(words, padding="max_length", return_tensors="pt")
+    pixels = transformers.OwlViTImageProcessor()(rgb, do_resize=False, return_tensors="pt")
+    tokens = tokenizer(words, padding="max_length", return_tensors="pt")
     peer = transformers.OwlViTForObjectDetection.from_pretrained(folder).eval()
     wanted = peer(**pixels, **tokens, interpolate_pos_encoding=shape != (768, 768))
     centre, size = np.split(wanted.pred_boxes[0].numpy(), 2, -1)
@@ -85,10 +85,8 @@ def test_owlvit(real, shape):
         (found.embeddings @ queries.T + found.shift) * found.scale, logits, atol=1e-2
     )
 
-    if shape == (
-        768,
-        768,
-    ):  # As the product runs it, with bfloat16 operands where they are quicker.
+    # As the product runs it, with bfloat16 operands where they are quicker.
+    if shape == (768, 768):
         fast, sure = owl_model.propose(DETECTOR, rgb), logits.max(1) > -4
         assert sure.sum() >= 3
         np.testing.assert_allclose(fast.boxes[sure], corners[sure], atol=0.01)
