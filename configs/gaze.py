@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
+from tdattn_jax.configs.objects import DETECTOR
 from tdattn_jax.configs.schema import (
     AUTO,
     AugmentConfig,
@@ -16,6 +17,8 @@ from tdattn_jax.configs.schema import (
     Side,
     TrainConfig,
 )
+
+TEXT_READER = "pp-ocrv6"
 
 
 class GazeData(DataConfig):
@@ -40,6 +43,8 @@ class GazeAugment(AugmentConfig):
 
 
 class GazeModel(ModelConfig):
+    cues: tuple[Literal["motion"], ...] = ()
+    """The sets of cue maps that the network reads beside the frame. `motion`: optical flow."""
     encoder: Literal["light", "attentive"] = "light"
     """The light trunk with FiLM blocks, or the backbone with the paper's attention branch."""
     decoder: Literal["light", "linear"] = "light"
@@ -84,10 +89,19 @@ class GazeTrain(TrainConfig):
     """Share of the steps for a second stage that learns the `all` map. 0: all maps together."""
 
 
+class GazePerception(Section):
+    text_reader: str = TEXT_READER
+    """`pp-ocrv6`, or a folder with `det/inference.onnx`, `rec/inference.onnx` and
+    `rec/inference.yml`. Only a run that reads the words in its stimuli loads it."""
+    detector: str = DETECTOR
+    """An OWL-ViT: a hub name or a folder."""
+
+
 class GazeConfig(Config):
     problem: Literal["gaze"] = "gaze"
     data: GazeData = GazeData()
     augment: GazeAugment = GazeAugment()
     model: GazeModel = GazeModel()
     loss: GazeLoss = GazeLoss()
+    perception: GazePerception = GazePerception()
     train: GazeTrain = GazeTrain()

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from tdattn_jax.data.area_table import AREAS
 from tdattn_jax.data.cells import keyword
 from tdattn_jax.data.clip import SPLITS, Clip
 from tdattn_jax.data.detections import is_detections
@@ -18,6 +19,7 @@ from tdattn_jax.data.names import located
 from tdattn_jax.data.object_tables import BOXES, LOOKS, PEOPLE, POSES, STEPS
 from tdattn_jax.data.splits import assign_splits
 from tdattn_jax.data.tables import Column, Table, read_table
+from tdattn_jax.data.word_table import WORDS
 from tdattn_jax.geometry.sphere import PROJECTIONS
 from tdattn_jax.media import pictures
 from tdattn_jax.media.frames import probe
@@ -35,6 +37,8 @@ LABEL_TABLES = {
     "steps": STEPS,
     "fixations": FIXATIONS,
     "maps": MAPS,
+    "words": WORDS,
+    "areas": AREAS,
 }
 
 _CLIP_COLUMNS = (
@@ -161,6 +165,7 @@ class DataFolder:
                     *clip.tables.items(),
                     *(clip.candidates.tables.items() if clip.candidates else ()),
                 ]
+                if name != "areas"  # No model learns from them, so drawing some stops no resume.
             ]
             for clip in self.clips
         ]
