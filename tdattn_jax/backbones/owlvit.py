@@ -119,18 +119,25 @@ class OwlText(nn.Module):
 class OwlVision(nn.Module):
     config: OwlConfig
     operands: DTypeLike = jnp.float32
+    canvas: tuple[int, int] | None = None
+    """The height and width of a larger picture, whose top left corner this one is. OWL-ViT was
+    trained on pictures that were padded in that way; here the padding is never computed."""
 
     @nn.compact
     def __call__(self, rgb: UInt8[Array, "H W 3"]) -> Proposals:
         """Both sides are whole numbers of patches; the position embeddings are resized to fit."""
         width = self.config.vision_config.hidden_size
-        features = self._features((rgb - _MEAN) / _DEVIATION)
+        patch = self.config.vision_config.patch_size
+        grid = np.array(self.canvas or rgb.shape[:2]) // patch
+        features = self._features((rgb - _MEAN) / _DEVIATION, *grid.tolist())
         (rows, columns, _), x = features.shape, rearrange(features, "h w d -> (h w) d")
 
         box = x
         for index in range(2):
             box = nn.gelu(nn.Dense(width, name=f"box_head.dense{index}")(box), approximate=False)
-        box = nn.sigmoid(nn.Dense(4, name="box_head.dense2")(box) + _box_bias(rows, columns))
+        bias = _box_bias(*grid)[:rows, :columns].reshape(-1, 4)
+        box = nn.sigmoid(nn.Dense(4, name="box_head.dense2")(box) + bias)
+        box *= np.tile(grid[::-1] / (columns, rows), 2).astype(np.float32)
         centre, size = jnp.split(box, 2, -1)
 
         embeddings = nn.Dense(self.config.text_config.hidden_size, name="class_head.dense0")(x)
@@ -142,7 +149,7 @@ class OwlVision(nn.Module):
         )
 
     @nn.nowrap
-    def _features(self, image: Float[Array, "H W 3"]) -> Float[Array, "h w d"]:
+    def _features(self, image: Float[Array, "H W 3"], *grid: int) -> Float[Array, "h w d"]:
         config, tower = self.config.vision_config, "owlvit.vision_model"
         width, patch = config.hidden_size, config.patch_size
         trained_grid, zeros = config.image_size // patch, nn.initializers.zeros
@@ -156,7 +163,8 @@ class OwlVision(nn.Module):
         patches = rearrange(image, "(h a) (w b) c -> h w (c a b)", a=patch, b=patch)
         x = patches @ kernel.reshape(width, -1).T
         rows, columns, _ = x.shape
-        x += resize_positions(positions[1:].reshape(trained_grid, trained_grid, -1), rows, columns)
+        trained = positions[1:].reshape(trained_grid, trained_grid, -1)
+        x += resize_positions(trained, *grid)[:rows, :columns]
 
         x = jnp.concatenate([(token + positions[0])[None], x.reshape(-1, width)])[None]
         x = _layer_norm(config, f"{tower}.pre_layernorm")(x)
@@ -166,9 +174,9 @@ class OwlVision(nn.Module):
         return _layer_norm(config, "layer_norm")(x[1:] * x[0]).reshape(rows, columns, width)
 
 
-def _box_bias(rows: int, columns: int) -> Float[np.ndarray, "patches 4"]:
+def _box_bias(rows: int, columns: int) -> Float[np.ndarray, "rows columns 4"]:
     """The logits of a box of one patch's size, centred on each patch's bottom right corner."""
-    corners = (np.mgrid[:rows, :columns][::-1].reshape(2, -1).T + 1) / (columns, rows)
+    corners = (np.mgrid[:rows, :columns][::-1].transpose(1, 2, 0) + 1) / (columns, rows)
     boxes = np.concatenate([corners, np.broadcast_to((1 / columns, 1 / rows), corners.shape)], -1)
     return (np.log(boxes + 1e-4) - np.log1p(1e-4 - boxes)).astype(np.float32)
 

@@ -1,5 +1,6 @@
 """Objects of any kind, people and hands in one frame, by OWL-ViT."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,6 +15,7 @@ from tdattn_jax.scene.candidates import Candidate
 
 _WORDS = (*BODY, *BACKGROUND, *GENERAL, *THINGS)
 _LEAST_SCORE = 0.2
+_PATCH, _WIDE, _LEAST_WIDE = 32, 16 / 9, 1.55
 
 # The rest are logits, or differences of logits.
 _SCORE_OFFSET = 4.5
@@ -31,15 +33,22 @@ Logits = Float[np.ndarray, "boxes words"]
 
 
 def detect(
-    rgb: UInt8[np.ndarray, "h w 3"], model: str, size: tuple[int, int], names: Sequence[str] = ()
+    rgb: UInt8[np.ndarray, "h w 3"],
+    model: str,
+    size: tuple[int, int],
+    names: Sequence[str] = (),
+    keep_shape: bool = False,
 ) -> list[Candidate]:
     """Every box that may be something, the surest first. Duplicates are not yet suppressed.
 
-    `names` are looked for beside the general words, and label the boxes that match them.
+    `names` are looked for beside the general words, and label the boxes that match them. The
+    frame is stretched to `size`, which shows small things best. With `keep_shape` it is fitted into
+    `size`: for 16:9 that is 0.58 of the work, and a ball does not become a frisbee.
     """
     names = tuple(name for name in names if name.lower() not in (*BODY, OBJECT))
     queries = [owl_model.embed_words(model, words) for words in (_WORDS, names) if words]
-    found = owl_model.propose(model, resize(rgb, *size))
+    fitted = _fitted(rgb.shape[:2], size) if keep_shape else size
+    found = owl_model.propose(model, resize(rgb, *fitted), None if fitted == size else size)
     logits = (found.embeddings @ np.concatenate(queries).T + found.shift) * found.scale
 
     labels, best = _classify(np.asarray(logits), names)
@@ -56,6 +65,17 @@ def detect(
         for index in np.argsort(-scores, kind="stable")
         if wanted[index]
     ]
+
+
+def _fitted(frame: tuple[int, ...], size: tuple[int, int]) -> tuple[int, int]:
+    """Only wide or tall frames gain enough. They share one shape, and so one compilation."""
+    height, width = frame
+    short_height, short_width = (_PATCH * math.ceil(side / _WIDE / _PATCH) for side in size)
+    if width / height >= _LEAST_WIDE * size[1] / size[0]:
+        return short_height, size[1]
+    if height / width >= _LEAST_WIDE * size[0] / size[1]:
+        return size[0], short_width
+    return size
 
 
 def _classify(logits: Logits, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 from jaxtyping import Float
@@ -12,8 +13,10 @@ from tdattn_jax.perception.tracks import kind_of
 from tdattn_jax.perception.vocabulary import OBJECT, PERSON
 from tdattn_jax.scene.candidates import Candidate, boxes_of
 
-Detect = Callable[[Picture, tuple[str, ...], bool], Sequence[Candidate]]
-"""From a picture, the names to look for, and whether it is a small crop, to every possible box."""
+View = Literal["stretched", "fitted", "crop"]
+"""The whole frame, stretched to the detector's size or in its own shape; or a small part of it."""
+Detect = Callable[[Picture, tuple[str, ...], View], Sequence[Candidate]]
+"""From a picture, the names to look for, and the kind of view, to every possible box."""
 Boxes = Float[np.ndarray, "n 4"]
 
 _DUPLICATE_IOU = 0.7
@@ -38,7 +41,7 @@ def closer_look(
             continue
         crops += 1
         left, top = np.rint(boxes.centre(both) - side / 2).clip(0, size - side).astype(int)
-        seen = _distinct(detect(rgb[top : top + side, left : left + side], names, True))
+        seen = _distinct(detect(rgb[top : top + side, left : left + side], names, "crop"))
 
         inside = boxes_of(seen)
         uncut = (inside.min(1) > 0.02 * side) & (inside.max(1) < 0.98 * side)

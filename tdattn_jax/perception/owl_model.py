@@ -42,16 +42,23 @@ _REMEMBERED = 16
 """Pictures whose proposals are kept, at about 3 MB each, since clips often share a picture."""
 _LOADING = threading.RLock()
 
+Size = tuple[int, int]
 
-def propose(model: str, rgb: UInt8[np.ndarray, "h w 3"]) -> Proposals:
-    """Both sides of `rgb` are multiples of 32. The arrays may be shared, so they are read-only."""
-    return _remembered(model, rgb.shape, rgb.tobytes())
+
+def propose(model: str, rgb: UInt8[np.ndarray, "h w 3"], canvas: Size | None = None) -> Proposals:
+    """Both sides of `rgb` are multiples of 32. It is the top left corner of any `canvas`.
+
+    The arrays may be shared, so they are read-only.
+    """
+    return _remembered(model, rgb.shape, canvas, rgb.tobytes())
 
 
 @functools.lru_cache(_REMEMBERED)
-def _remembered(model: str, shape: tuple[int, ...], pixels: bytes) -> Proposals:
+def _remembered(
+    model: str, shape: tuple[int, ...], canvas: Size | None, pixels: bytes
+) -> Proposals:
     with _LOADING:
-        run = _compiled_vision(model, shape)
+        run = _compiled_vision(model, shape, canvas)
     rgb = np.frombuffer(pixels, np.uint8).reshape(shape)
     return jax.device_get(run(_vision_variables(model), rgb))
 
@@ -95,8 +102,8 @@ def _apply(network: Any, variables: Tree, inputs: jax.Array) -> Tree:
     return network.apply(variables, inputs)
 
 
-def _vision_network(model: str) -> OwlVision:
-    return OwlVision(_config(model), fastest_operands())
+def _vision_network(model: str, canvas: Size | None = None) -> OwlVision:
+    return OwlVision(_config(model), fastest_operands(), canvas)
 
 
 @functools.cache
@@ -119,8 +126,10 @@ def _vision_variables(model: str) -> Tree:
 
 
 @functools.cache
-def _compiled_vision(model: str, shape: tuple[int, ...]) -> Callable[..., Proposals]:
-    program = jit_with_disk_cache(_apply, _vision_network(model))
+def _compiled_vision(
+    model: str, shape: tuple[int, ...], canvas: Size | None
+) -> Callable[..., Proposals]:
+    program = jit_with_disk_cache(_apply, _vision_network(model, canvas))
     lowered = program.lower(_vision_shapes(model), np.zeros(shape, np.uint8))
     with ThreadPoolExecutor(1) as thread:
         compiled = thread.submit(lowered.compile)

@@ -99,7 +99,10 @@ class PeopleTracker:
         )
         # Hands alone come and go, and are taken for the same person's.
         bare = np.logical_or.outer([not p for p in parts], [not k.parts for k in known])
-        pairs = match(shared + boxes.iou(now, before) + 0.2 * bare, 0.2)
+        # Of several who fit, the one who has been there longest keeps the name.
+        prominence = np.array([each.prominence for each in known])
+        seniority = bare * prominence / prominence.max(initial=1)
+        pairs = match(shared + boxes.iou(now, before) + 0.2 * bare + seniority, 0.2)
 
         named = []
         for index, person in enumerate(people):

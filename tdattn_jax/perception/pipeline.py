@@ -14,6 +14,7 @@ from tdattn_jax.perception.detection import detect
 from tdattn_jax.perception.flow import FlowEstimator
 from tdattn_jax.perception.holding import with_held_objects
 from tdattn_jax.perception.identities import Identities
+from tdattn_jax.perception.key_frame_detection import View
 from tdattn_jax.perception.sources import Given, Sources
 from tdattn_jax.perception.text_reader import WordTracker
 from tdattn_jax.perception.tracking import ObjectTracker
@@ -67,9 +68,9 @@ class _PeopleAndObjects:
         self._people = people_of.PeopleTracker(settings.pose_model, settings.people)
         self._identities = Identities()
 
-    def _detect(self, rgb: np.ndarray, names: tuple[str, ...], is_crop: bool) -> list[Candidate]:
-        size = _CROP_SIZE if is_crop else self._settings.detector_size
-        return detect(rgb, self._settings.detector, size, names)
+    def _detect(self, rgb: np.ndarray, names: tuple[str, ...], view: View) -> list[Candidate]:
+        size = _CROP_SIZE if view == "crop" else self._settings.detector_size
+        return detect(rgb, self._settings.detector, size, names, keep_shape=view == "fitted")
 
     def __call__(
         self, frame: Frame, text: str, given: Given

@@ -15,7 +15,13 @@ from tdattn_jax.media.pictures import resize
 from tdattn_jax.perception import admission
 from tdattn_jax.perception.appearance import Picture, has_changed
 from tdattn_jax.perception.flow import Flow, FlowEstimator, carry
-from tdattn_jax.perception.key_frame_detection import Boxes, Detect, best_detections, closer_look
+from tdattn_jax.perception.key_frame_detection import (
+    Boxes,
+    Detect,
+    View,
+    best_detections,
+    closer_look,
+)
 from tdattn_jax.perception.key_frames import KeyFrames
 from tdattn_jax.perception.tracks import Track, affinities, boxes_in, kind_of
 from tdattn_jax.perception.vocabulary import HAND, OBJECT, PERSON
@@ -32,6 +38,8 @@ _MISS_COST = 0.95
 """Each of them multiplies its score by this."""
 _LARGE_HAND = 0.15
 """Of the frame's side. The middle of a smaller hand's box is often what it holds."""
+_SMALL_OBJECT = 0.125
+"""Of the frame's side: three of the detector's patches."""
 _CROP_COST = 0.35
 """Of a closer look, in detections."""
 _REMEMBERED_S = 10.0
@@ -146,20 +154,28 @@ class ObjectTracker:
             return self._late
         if not self._key_frames.take():
             return None
+        view = self._view()
         if self._worker:
             rgb, picture, hands = frame.rgb.copy(), self._picture, self._hands
             kept = Frame(frame.index, frame.time_s, lambda: rgb)  # The caller may reuse its buffer.
             self._pending = _Pending(
                 self._worker.submit(
                     lambda: self._complete(
-                        self._detect(rgb, self._names, False), kept, picture, hands
+                        self._detect(rgb, self._names, view), kept, picture, hands
                     )
                 )
             )
             return None
-        self._first_look = self._detect(frame.rgb, self._names, False)
+        self._first_look = self._detect(frame.rgb, self._names, view)
         parts = [each for each in self._first_look if kind_of(each.label) != OBJECT]
         return self._complete(parts, frame, self._picture, [])
+
+    def _view(self) -> View:
+        """The quicker view does once a scene is known, except for a close-up of small things."""
+        sides = [track.usual_side for track in self._shown() if track.kind == OBJECT]
+        are_small = not sides or np.median(sides) < _SMALL_OBJECT
+        needs_detail = are_small and not admission.is_wide_view(self._tracks)
+        return "stretched" if needs_detail or not self._detections else "fitted"
 
     def _complete(
         self, first_look: Sequence[Candidate], frame: Frame, picture: Picture, hands: list[Boxes]

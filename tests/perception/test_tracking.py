@@ -40,8 +40,8 @@ class Video:
     def __init__(self, every_s=0.5, background=False, gate=None):
         self.frames, self.shown, self.detections = 0, [], 0
 
-        def detect(rgb, names, is_crop):
-            if is_crop:
+        def detect(rgb, names, view):
+            if view == "crop":
                 return []
             shown, self.detections = self.shown, self.detections + 1
             return shown if gate is None or gate.wait() else []
