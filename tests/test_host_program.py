@@ -10,7 +10,7 @@ from pathlib import Path
 
 # What these do to the host as they are imported is not ours to change.
 import absl.logging, av, flax.linen, huggingface_hub, jax, numpy as np, orbax.checkpoint
-import pandas, PIL.Image, scipy.special
+import pandas, PIL.Image, scipy.optimize, scipy.special, scipy.stats
 
 def state():
     loggers = [logging.root, *logging.root.manager.loggerDict.values()]

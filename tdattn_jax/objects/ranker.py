@@ -22,6 +22,9 @@ _PRIOR = {
 """Fixed weights, which the trained layers correct. Photos leave those of motion as they are."""
 _SURFACE_COST = 4.0
 """For a work surface that fills a close-up. Photos of people show none, and would train it away."""
+_CLOSE_UP_CUES, _CLOSE_UP_GAIN = ("grasp", "near", "whole", "shared_motion"), 2.0
+"""In photos of whole people, hands are small and often misplaced, so training learns to doubt them.
+Where only hands show, these cues get this much of their fixed weights again."""
 _PRIOR_BEARINGS = {"face": 0.2, "nose": 0.1, "hands": 0.1, "centre": 0.1}
 _PRIOR_LIKENESS = 3.0
 _DROPPED = ("hands", "pose", "face", "detector")
@@ -96,8 +99,7 @@ class Ranker(nn.Module):
         logits += (emphasis[..., None, :] * still).sum(-1)
         logits += 3 * dense(batch["appearance"], 1, "appearance", 0)[..., 0]
         if keys is None:
-            unnamed = 1 - cues[..., COLUMNS.index("named")]
-            logits -= _SURFACE_COST * cues[..., COLUMNS.index("surface")] * unnamed
+            logits += _close_up_logits(batch)
         logits = jnp.where(present, logits, PADDING_LOGIT)
 
         # The person as a whole: whether they attend to any candidate, and where they look.
@@ -158,6 +160,14 @@ def _is_handled(batch: Arrays) -> Bool[Array, "b t 1"]:
     matches = boxes.iou(batch["candidates"], batch["attended"]).max(-1) >= MATCH_IOU
     grasps = matches * batch["cues"][..., COLUMNS.index("grasp")]
     return grasps.max(-1, keepdims=True) > _LEAST_GRASP
+
+
+def _close_up_logits(batch: Arrays) -> Float[Array, "b t n"]:
+    """What photos of people cannot teach about a view of hands at work."""
+    cue = dict(zip(COLUMNS, jnp.moveaxis(batch["cues"], -1, 0), strict=True))
+    headless = 1 - batch["stance"][..., STANCE.index("headed"), None]
+    contact = sum(_PRIOR[name] * cue[name] for name in _CLOSE_UP_CUES)
+    return _CLOSE_UP_GAIN * headless * contact - _SURFACE_COST * cue["surface"] * (1 - cue["named"])
 
 
 def _idleness(logits: Array, shares: Array, batch: Arrays, no_task: Array) -> Array:

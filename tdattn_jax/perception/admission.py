@@ -29,6 +29,8 @@ _HELD_IOU, _SAME_KIND = 0.07, 0.9
 """The overlap of a hand with what it holds; the cosine of two embeddings of one kind of thing."""
 _SKIN = 0.78
 """The share of its colours that a box has in common with the middle of a hand."""
+_TORSO = 0.25
+"""The least share of a person's box."""
 _FAVOUR = 5
 """The odds are multiplied by this for what is named or at a hand, and again in someone's reach."""
 
@@ -75,6 +77,8 @@ def admitted(
     if first and is_wide_view(tracks):
         return new
 
+    people = boxes_in([t for t in tracks if t.kind == PERSON and t.visible and t.score >= SURE])
+    new = [track for track in new if track.label in names or not _is_torso(track.box, people)]
     known = [track for track in tracks if track.kind == OBJECT and track.id and track.visible]
     holds = (
         boxes.iou(hands, boxes_in([t for t in known if t.score >= SURE and t.usual_side < 0.5]))
@@ -126,6 +130,13 @@ def without_skin(tracks: Sequence[Track], rgb: Picture, hands: Boxes) -> list[Tr
 
 def at_hand(objects: Boxes, hands: Boxes) -> Bool[np.ndarray, "n"]:
     return (boxes.iou(objects, boxes.scaled(hands, 1.4)) > 0.01).any(1)
+
+
+def _is_torso(box: Float[np.ndarray, "4"], people: Boxes) -> bool:
+    """Whether it is the clothes of someone whose head is above the frame."""
+    on_them = boxes.share_inside(box[None], people)[0] > 0.85
+    is_large = boxes.area(box) > _TORSO * boxes.area(people)
+    return bool(box[1] < _MARGIN and (on_them & is_large).any())
 
 
 def _is_like(track: Track, other: Track) -> bool:

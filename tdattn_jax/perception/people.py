@@ -20,6 +20,8 @@ _HEAD, _SURE = 0.65, 0.9
 """The detector's scores for a head that bears out a body, and for a person without a body."""
 _UPRIGHT = 1.4
 """Without a body, a box is a person if it has a head, or is this much higher than wide."""
+_ARM = 0.25
+"""The share of a box that one hand covers, from which the box is no whole person."""
 _BYSTANDER = 0.27
 """Someone this small beside another person is a candidate, but is not asked about."""
 _REMEMBERED_S = 3.0
@@ -78,6 +80,8 @@ class PeopleTracker:
         hands = self._hands(frame.rgb, palms, [*poses.values()])
 
         people = _gather(poses, seen, heads) if wanted is None else with_poses(wanted, poses)
+        if wanted is None:
+            people = [each for each in people if not _is_arm(each, hands)]
         people, loose = _share_out(hands, people)
         if wanted is None:
             people += [
@@ -194,6 +198,12 @@ def _gather(
         if each.score >= _SURE and whole and not (index in pairs.values() or is_part):
             people.append(Person("", each.box, candidate=each.id))
     return people
+
+
+def _is_arm(person: Person, hands: Sequence[Hand]) -> bool:
+    """In a close-up the detector calls a forearm a person. A hand then fills much of their box."""
+    own, theirs = _boxes([person]), np.reshape([hand.box for hand in hands], (-1, 4))
+    return not person.pose.any() and bool((boxes.share_inside(own, theirs) > _ARM).any())
 
 
 def _share_out(hands: list[Hand], people: list[Person]) -> tuple[list[Person], list[Hand]]:

@@ -9,12 +9,15 @@ import pandas as pd
 import pytest
 
 import tdattn_jax
+from tdattn_jax.configs.objects import DETECTOR
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.labels import Labels
 from tdattn_jax.geometry import boxes
 from tdattn_jax.media.frames import read_frames, sample
 from tdattn_jax.media.pictures import read_picture, resize
 from tdattn_jax.media.video import VideoWriter
+from tdattn_jax.perception.detection import detect
+from tdattn_jax.perception.key_frame_detection import best_detections
 from tdattn_jax.perception.pipeline import scenes
 from tdattn_jax.scene.candidates import boxes_of
 
@@ -119,3 +122,20 @@ def test_the_touched_object_is_among_the_candidates(rules, real):
         overlaps = boxes.iou(boxes_of(scene.candidates), boxes_of(Labels(clip).boxes(0)))
         found.append(len(scene.candidates) <= 30 and overlaps.max() >= 0.5)
     assert np.mean(found) >= 0.8
+
+
+def test_a_wide_frame_in_its_own_shape_shows_the_same_bottles(real):
+    rgb = next(read_frames(real / "videos/intel/bottle-detection.mp4")).rgb
+
+    def bottles(keep_shape):
+        found = best_detections(detect(rgb, DETECTOR, (768, 768), keep_shape=keep_shape), ())
+        return boxes_of(each for each in found if each.label == "bottle" and each.score > 0.95)
+
+    overlaps = boxes.iou(bottles(True), bottles(False))
+    assert (overlaps.shape, overlaps.max(1).min() > 0.8) == ((3, 3), True)
+
+
+def test_a_given_box_of_a_hand_shows_who_is_there_and_is_not_the_answer(rules):
+    given = [(20, 40, 120, 140, "Left hand"), (100, 60, 170, 130, "cup"), (400, 0, 470, 70, "jar")]
+    result = rules.stream().step(np.zeros((240, 480, 3), np.uint8), boxes=given)
+    assert (result.label, [hand.object for hand in result.hands]) == ("cup", [result.object])
