@@ -12,7 +12,7 @@ from tdattn_jax.media.frames import Frame
 from tdattn_jax.perception import bodies
 from tdattn_jax.perception.faces import find_face
 from tdattn_jax.perception.hands import HandTracker, hands_at_wrists
-from tdattn_jax.perception.vocabulary import FACE, HAND, PERSON
+from tdattn_jax.perception.vocabulary import FACE, HAND, PERSON, is_hand
 from tdattn_jax.scene.candidates import Candidate, boxes_of
 from tdattn_jax.scene.people import FIRST_PERSON, Hand, Person, Pose
 
@@ -20,6 +20,8 @@ _HEAD, _SURE = 0.65, 0.9
 """The detector's scores for a head that bears out a body, and for a person without a body."""
 _UPRIGHT = 1.4
 """Without a body, a box is a person if it has a head, or is this much higher than wide."""
+_ARM = 0.25
+"""The share of a box that one hand covers, from which the box is no whole person."""
 _BYSTANDER = 0.27
 """Someone this small beside another person is a candidate, but is not asked about."""
 _REMEMBERED_S = 3.0
@@ -50,14 +52,18 @@ class PeopleTracker:
         frame: Frame,
         detected: Sequence[Candidate] | None,
         wanted: Sequence[Person] | None = None,
+        given: Sequence[Candidate] = (),
     ) -> list[Person]:
         """The most prominent so far come first. With `wanted`, those people and no others.
 
-        `detected` are the detector's people, faces and hands; None where it does not run.
+        `detected` are the detector's people, faces and hands; None where it does not run. Then the
+        hands among the user's `given` boxes take their place.
         """
         seen, heads, palms = (
             [e for e in detected or () if e.label == n] for n in (PERSON, FACE, HAND)
         )
+
+        palms += [each for each in given if is_hand(each.label)]
 
         def is_real(pose: Pose) -> bool:
             """BlazePose sees bodies in patterns and in bare torsos. A real one has a head."""
@@ -74,6 +80,8 @@ class PeopleTracker:
         hands = self._hands(frame.rgb, palms, [*poses.values()])
 
         people = _gather(poses, seen, heads) if wanted is None else with_poses(wanted, poses)
+        if wanted is None:
+            people = [each for each in people if not _is_arm(each, hands)]
         people, loose = _share_out(hands, people)
         if wanted is None:
             people += [
@@ -95,7 +103,10 @@ class PeopleTracker:
         )
         # Hands alone come and go, and are taken for the same person's.
         bare = np.logical_or.outer([not p for p in parts], [not k.parts for k in known])
-        pairs = match(shared + boxes.iou(now, before) + 0.2 * bare, 0.2)
+        # Of several who fit, the one who has been there longest keeps the name.
+        prominence = np.array([each.prominence for each in known])
+        seniority = bare * prominence / prominence.max(initial=1)
+        pairs = match(shared + boxes.iou(now, before) + 0.2 * bare + seniority, 0.2)
 
         named = []
         for index, person in enumerate(people):
@@ -187,6 +198,12 @@ def _gather(
         if each.score >= _SURE and whole and not (index in pairs.values() or is_part):
             people.append(Person("", each.box, candidate=each.id))
     return people
+
+
+def _is_arm(person: Person, hands: Sequence[Hand]) -> bool:
+    """In a close-up the detector calls a forearm a person. A hand then fills much of their box."""
+    own, theirs = _boxes([person]), np.reshape([hand.box for hand in hands], (-1, 4))
+    return not person.pose.any() and bool((boxes.share_inside(own, theirs) > _ARM).any())
 
 
 def _share_out(hands: list[Hand], people: list[Person]) -> tuple[list[Person], list[Hand]]:
