@@ -25,7 +25,7 @@ endif
 # uv installs no bytecode, so every import would be compiled again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help train test lint bench saliency objects-base docs
+.PHONY: help train test lint bench saliency objects-base gaze-charts docs
 .DEFAULT_GOAL := help
 
 help:  ## this list
@@ -72,6 +72,14 @@ objects-base: .venv/.cpu  ## rebuild the built-in run 'objects-base'; SETS names
 		$(foreach set,vcoco osie_touched gazefollow,--data "$(SETS)/$(set)") \
 		--data data/priors --data data/stanford40-labelled
 	$(BIN)/python -m scripts.ship_run runs/objects-base objects-base
+
+gaze-charts: .venv/.cpu  ## rebuild the built-in run 'gaze-charts'; TASKVIS names the download
+	@test -n "$(TASKVIS)" || { echo "error: name the TaskVis download, as in make gaze-charts TASKVIS=dir" >&2; exit 2; }
+	test -d data/taskvis || $(BIN)/tdattn import taskvis "$(TASKVIS)" data/taskvis
+	$(BIN)/tdattn train gaze-charts --data data/taskvis --run runs/gaze-charts \
+		$(if $(TEXT_READER),--set 'perception.text_reader=$(TEXT_READER)')
+	$(BIN)/tdattn eval runs/gaze-charts
+	$(BIN)/python -m scripts.ship_run runs/gaze-charts gaze-charts
 
 docs: .venv/.cpu  ## write the manual's tables of keys from the schemas
 	$(BIN)/python -m scripts.write_key_tables

@@ -94,7 +94,8 @@ class GazeNetwork(nn.Module):
         else:
             x += Conv(x.shape[-1], 1, mode, name="recall")(seen["hidden"])
             mixed = any(CUE_SETS[name].mixed for name in model.cues)
-            guess = CueMixture(model.cues, name="mixture")(flat(batch["cues"])) if mixed else None
+            mixture = CueMixture(model.cues, self.groups, name="mixture")
+            guess = mixture(flat(batch["cues"])) if mixed else None
             maps = self._densities(x, skip, seen["logits"], guess)
         maps = rearrange(maps, "n h w g -> n g h w")
         if self.groups > 1:
