@@ -7,10 +7,16 @@ from flax.traverse_util import flatten_dict
 from safetensors.numpy import save_file
 
 from tdattn_jax.backbones.imagenet import is_frozen
+from tdattn_jax.configs.gaze import TEXT_READER, GazeConfig
+from tdattn_jax.configs.loading import updated
 from tdattn_jax.objects.ranker_choice import DEFAULT_SOMETHING
 from tdattn_jax.runs.run import BUILT_IN, SHIPPED_WEIGHTS, DataCard, Run
 
 NOTICES = {
+    "gaze-charts": (
+        "'gaze-charts' was trained on TaskVis (Polatsek et al., 2018). Its weights are for "
+        "research only."
+    ),
     "saliency": (
         "'saliency' models free viewing of photos and ignores the question. "
         "It was trained on OSIE (Xu et al., 2014)."
@@ -31,7 +37,10 @@ def ship(run: Run, name: str) -> Path:
     thresholds = best.thresholds | THRESHOLDS.get(name, {})
     shipped = {"data": DataCard(), "notice": NOTICES[name], "thresholds": thresholds}
     card = run.card.model_copy(update=shipped)
-    Run(target, run.config, card).save()
+    config = run.config
+    if isinstance(config, GazeConfig):  # A local copy of the text reader stays behind.
+        config = updated(config, {"perception.text_reader": TEXT_READER})
+    Run(target, config, card).save()
     (target / "run.json").write_text(card.model_dump_json() + "\n")
 
     tensors = flatten_dict(best.variables).items()
