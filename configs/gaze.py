@@ -35,16 +35,22 @@ class GazeData(DataConfig):
     """Show a picture as this many frames, each with the fixations that start in its time."""
     slice_ms: PositiveFloat = 1000
     """The length of a slice. The last one also takes all later fixations."""
+    keep_features: bool | Auto = False
+    """Keep the frozen backbone's features in the records, at 0.8 MB a frame, so that a step
+    does not compute them. `auto`: up to 5,000 training frames, if no augmentation changes them."""
 
 
 class GazeAugment(AugmentConfig):
     mirror: bool | Auto = AUTO  # type: ignore[assignment]
-    """Mirror half of the windows. `auto`: only where no clip has a text, which may say left."""
+    """Mirror half of the windows. `auto`: only where no clip has a text, which may say left, and
+    no features are kept."""
 
 
 class GazeModel(ModelConfig):
-    cues: tuple[Literal["charts", "motion"], ...] = ()
-    """The sets of cue maps that the network reads beside the frame. `motion`: optical flow.
+    cues: tuple[Literal["things", "grounding", "search", "motion", "charts"], ...] = ()
+    """The sets of cue maps that the network reads beside the frame. `things`: faces, people, text
+    and all else that the detector sees. `grounding`: what the task names. `search`: what it asks
+    to find. `motion`: the optical flow.
     `charts`: how the question bears on the words, axes and legend in the picture."""
     correction: Share = 1
     """With the cues `charts`, the map is a weighted sum of them, and this scales the rest of the
@@ -54,12 +60,10 @@ class GazeModel(ModelConfig):
     decoder: Literal["light", "linear"] = "light"
     """Densities from a decoder with a skip connection and a position prior, or the paper's
     sigmoid of a 1×1 convolution."""
-    question_gain: Share | Auto = AUTO
-    """Scales the question's vector. `auto`: 1, or lower where a few questions each belong to one
-    stimulus, which a network would only learn by heart."""
-    film: bool | Auto = AUTO
-    """Let the question modulate the light encoder's features. `auto`: only where
-    `model.question_gain` is at least 0.2."""
+    question_gain: Share = 1
+    """Scales the question's sentence vector. The cues read the words whatever it is."""
+    film: bool = True
+    """Let the sentence vector modulate the light encoder's features."""
     working_memory: bool = True
     """Use the semantic working memories."""
     memory_width: PositiveInt = 32
@@ -99,6 +103,11 @@ class GazePerception(Section):
     `rec/inference.yml`. Only a run that reads the words in its stimuli loads it."""
     detector: str = DETECTOR
     """An OWL-ViT: a hub name or a folder."""
+    detector_size: tuple[Side, Side] = (576, 576)
+    """`[height, width]` that a frame is squashed to for detection. Smaller is quicker, and misses
+    small things."""
+    detect_every_s: PositiveFloat = 2
+    """Mean seconds between key frames while things move. The flow carries things between them."""
 
 
 class GazeConfig(Config):
