@@ -62,19 +62,13 @@ class FrameReader:
 
     def _index(self) -> None:
         with open_input(str(self._path.absolute())) as container:
+            first = next(container.decode(video_stream(container, self._path))).pts
+        with open_input(str(self._path.absolute())) as container:
             stream = video_stream(container, self._path)
             interval_s, tick_s = frame_interval(stream), float(stream.time_base)
             restarts = container.format.flags & pyav().format.Flags.ts_discont.value
             misstates_order = container.format.name == "avi" and stream.codec_context.has_b_frames
-            shown = (p for p in container.demux(stream) if p.size and not p.is_discard)
-            try:
-                stamps, is_key = np.array([(p.pts, p.is_keyframe) for p in shown], float).T
-            except pyav().FFmpegError as error:
-                raise UserError(
-                    f"{self._path} is damaged ({error.strerror}). Copy or export it again."
-                ) from None
-        with open_input(str(self._path.absolute())) as container:
-            first = next(container.decode(video_stream(container, self._path))).pts
+            stamps, is_key = _from_header(stream, first) or _from_packets(stream, self._path)
 
         are_sound = first in stamps and len(np.unique(stamps[np.isfinite(stamps)])) == len(stamps)
         if restarts or misstates_order or not are_sound:
@@ -112,7 +106,7 @@ class FrameReader:
         """Ends at the first frame that is not the one that the packets promised."""
         with open_input(str(self._path.absolute())) as container:
             stream = video_stream(container, self._path)
-            stream.thread_type = "AUTO"
+            stream.thread_type, undecodable = "AUTO", pyav().FFmpegError
             try:
                 if key:
                     container.seek(int(self._stamps[key]), stream=stream)
@@ -124,5 +118,32 @@ class FrameReader:
                     if frame.pts != self._stamps[number]:
                         return
                     yield number, functools.partial(self._display.rgb, frame)
-            except pyav().FFmpegError:
+            except undecodable:
                 return
+
+
+def _from_header(stream: Any, first: int) -> tuple[np.ndarray, np.ndarray] | None:
+    """Each frame's timestamp and whether it is a key frame, without reading through the file.
+
+    An MP4's header gives FFmpeg only the times of decoding. They tell the times of showing if the
+    rate is constant, or if no frame is reordered.
+    """
+    if "mp4" not in stream.container.format.name or len(stream.index_entries) != stream.frames:
+        return None
+    entries = [
+        (e.timestamp, e.is_keyframe, e.is_discard or not e.size) for e in stream.index_entries
+    ]
+    stamps, is_key, is_unused = np.array(entries, float).reshape(-1, 3).T
+    is_uneven = stream.codec_context.has_b_frames and len(np.unique(np.diff(stamps))) > 1
+    if not entries or is_uneven or is_unused.any() or not is_key[0]:
+        return None
+    return stamps - stamps[0] + first, is_key
+
+
+def _from_packets(stream: Any, path: Path) -> tuple[np.ndarray, np.ndarray]:
+    shown = (p for p in stream.container.demux(stream) if p.size and not p.is_discard)
+    try:
+        stamps, is_key = np.array([(p.pts, p.is_keyframe) for p in shown], float).T
+    except pyav().FFmpegError as error:
+        raise UserError(f"{path} is damaged ({error.strerror}). Copy or export it again.") from None
+    return stamps, is_key

@@ -76,10 +76,11 @@ def serve(root: Path, port: int, on_ready: Callable[[str], None]) -> None:
 
     key = secrets.token_urlsafe(24)
     with listener, closing(Session(root)) as session:
+        views = Views(session)
         config = uvicorn.Config(
-            make_app(session, key), log_config=None, ws="none", lifespan="off", proxy_headers=False
+            make_app(views, key), log_config=None, ws="none", lifespan="off", proxy_headers=False
         )
-        threading.Thread(target=_read_ahead, args=[session], daemon=True).start()
+        threading.Thread(target=views.read_ahead, daemon=True).start()
         on_ready(f"http://{HOST}:{listener.getsockname()[1]}/?key={key}")
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
@@ -90,14 +91,8 @@ def serve(root: Path, port: int, on_ready: Callable[[str], None]) -> None:
         )
 
 
-def _read_ahead(session: Session) -> None:
-    session.refresh()
-    if session.unreadable:
-        logger.warning(session.unreadable)
-
-
-def make_app(session: Session, key: str) -> ASGIApp:
-    views = Views(session)
+def make_app(views: Views, key: str) -> ASGIApp:
+    session = views.session
 
     def undo(asked: _Undone) -> object:
         with session.lock:

@@ -62,7 +62,10 @@ class StoredTable:
         """With each of the table's columns, and with blanks as `read_table` gives them."""
         kinds = dict.fromkeys([*self._header, *rows], "text")
         kinds |= {column.name: column.kind for column in self._columns}
-        rows = rows.reindex(columns=list(kinds))
+        lacking = {
+            n: "" if kind == "text" else np.nan for n, kind in kinds.items() if n not in rows
+        }
+        rows = rows.assign(**lacking)[list(kinds)]
         return rows.assign(
             **{
                 name: cells.astype(str).fillna("")

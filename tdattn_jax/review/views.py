@@ -4,6 +4,7 @@ import functools
 import itertools
 import shlex
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from tdattn_jax.review.shown_boxes import ShownBoxes
 from tdattn_jax.review.state import Change, Row
 from tdattn_jax.system.errors import UserError
 from tdattn_jax.system.files import readable_name
+from tdattn_jax.system.logs import logger
 
 View = dict[str, Any]
 
@@ -35,13 +37,21 @@ _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 85)
 
 class Views:
     def __init__(self, session: Session) -> None:
-        self._session, self._opening = session, threading.Lock()
+        self.session, self._opening = session, threading.Lock()
         self._open_reader = functools.lru_cache(2)(FrameReader)
         self._gaze = functools.lru_cache(1)(lambda folder: Gaze(folder.root))
         self._shown = functools.lru_cache(4)(self._arranged)
 
+    def read_ahead(self) -> None:
+        """What the page asks for first, while the browser starts."""
+        if unreadable := self.status()["unreadable"]:
+            logger.warning(unreadable)
+        with suppress(UserError):  # The page will show it.
+            for name in natsorted(self.session.folder.clips)[:1]:
+                self._reader(name)
+
     def status(self) -> View:
-        session = self._session
+        session = self.session
         with session.lock:
             session.refresh()
             return {
@@ -55,7 +65,7 @@ class Views:
             }
 
     def folder(self) -> View:
-        folder = self._session.folder
+        folder = self.session.folder
         name = folder.root.resolve().name
         runs = (Path("runs", name + f"-{n}" * (n > 1)) for n in itertools.count(1))
         run = next(path for path in runs if not path.exists())
@@ -75,7 +85,7 @@ class Views:
 
     def media(self, name: str) -> View:
         """What no edit changes."""
-        reader, folder = self._reader(name), self._session.folder
+        reader, folder = self._reader(name), self.session.folder
         return {
             "width": reader.size[0],
             "height": reader.size[1],
@@ -86,8 +96,8 @@ class Views:
         }
 
     def state(self, name: str) -> View:
-        with self._session.lock:
-            clip = self._session.clip(name)
+        with self.session.lock:
+            clip = self.session.clip(name)
             state, (objects, people) = clip.state, self._objects_and_people(name)
             spans = {each["id"]: each["spans"] for each in people.things}
             return {
@@ -136,29 +146,29 @@ class Views:
 
         reader = self._reader(name)
         edit.prepare(reader)
-        with self._session.lock:
-            self._session.edit(name, generation, make)
+        with self.session.lock:
+            self.session.edit(name, generation, make)
             return self.state(name)
 
     def _reader(self, name: str) -> FrameReader:
-        with self._session.lock:
-            media = self._session.folder.media(name)
+        with self.session.lock:
+            media = self.session.folder.media(name)
         with self._opening:
             return self._open_reader(*media)
 
     def _objects_and_people(self, name: str) -> tuple[ShownBoxes, ShownBoxes]:
-        with self._session.lock:
+        with self.session.lock:
             return self._shown(
-                name, self._session.generation, self._session.clip(name).boxes_revision
+                name, self.session.generation, self.session.clip(name).boxes_revision
             )
 
     def _arranged(
         self, name: str, _generation: str, _revision: int
     ) -> tuple[ShownBoxes, ShownBoxes]:
         """People whom `people.csv` does not list have the box around their joints."""
-        state = self._session.clip(name).state
+        state = self.session.clip(name).state
         if (people := state.people).empty:
-            joints = self._session.folder.rows("poses", name).dropna(subset=["x", "y"])
+            joints = self.session.folder.rows("poses", name).dropna(subset=["x", "y"])
             corners = {n: (n[0], "min" if n[1] == "1" else "max") for n in CORNERS}
             people = joints.groupby(["frame", "person"], as_index=False).agg(**corners)
         return ShownBoxes(state.boxes, "object"), ShownBoxes(people, "person")

@@ -13,6 +13,8 @@ HEVC = {"codec": "libx265", "x265-params": "keyint=8:log-level=none:pools=1:fram
 def assert_as_read_in_order(path, monkeypatch):
     monkeypatch.setattr("tdattn_jax.media.seeking._KEPT_PIXELS", 1)
     reader, frames = FrameReader(path), [(f.time_s, f.rgb) for f in read_frames(path)]
+    if path.suffix not in (".avi", ".ts"):  # Only these are decoded from their start.
+        monkeypatch.delattr(FrameReader, "_from_start")
     assert len(reader) == len(frames)
     if path.suffix != ".avi":  # It has no times of its own for reordered frames.
         np.testing.assert_allclose(reader.times_s, [time_s for time_s, _ in frames], atol=1e-6)
@@ -35,6 +37,9 @@ def drifting():
             "phone.mov",
             HEVC | {"times_ms": UNEVEN_MS, "set_up": lambda s: s.set_display_rotation(90)},
         ),
+        ("even.mp4", {"x264-params": "keyint=8:open-gop=1"}),
+        ("even.mov", HEVC),
+        ("in-order.mp4", {"times_ms": UNEVEN_MS, "g": "8", "bf": "0"}),
         ("reordered.avi", {"g": "8"}),
         ("broadcast.ts", {"g": "8"}),
     ],

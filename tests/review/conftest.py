@@ -11,6 +11,7 @@ from starlette.testclient import TestClient
 
 from tdattn_jax.review.server import make_app
 from tdattn_jax.review.session import Session
+from tdattn_jax.review.views import Views
 
 
 class Tab:
@@ -18,7 +19,7 @@ class Tab:
 
     def __init__(self, session, clip="v"):
         self.session, self.clip = session, clip
-        app = make_app(session, "key")
+        app = make_app(Views(session), "key")
         self.http = TestClient(app, "http://127.0.0.1:8000", headers={"x-key": "key"})
         self.look()
 

@@ -74,7 +74,7 @@ export class Clip {
     if (state.revision < this.state.revision) return false;
     const changed = state.boxesRevision !== this.state.boxesRevision;
     if (changed) this.#chunks.clear();
-    this.state = state;
+    this.state = changed ? state : { ...state, objects: this.state.objects };
     this.tracks = new Map(state.objects.map((track) => [track.id, track]));
     return changed;
   }

@@ -2,7 +2,7 @@
 
 import { app, report, undo } from "./app.js";
 import { dialog } from "./dialog.js";
-import { button, byId, el } from "./dom.js";
+import { button, el } from "./dom.js";
 import { changeSpeed, pause, player, seek, settled, togglePlaying } from "./player.js";
 import { zoom } from "./timeline.js";
 
@@ -154,9 +154,10 @@ export function onKey(event) {
   const { target, key } = event;
   if (document.querySelector("dialog") || event.altKey || event.isComposing) return;
   if (target instanceof HTMLSelectElement) return;
-  if (target instanceof HTMLInputElement && target !== byId("position")) {
-    if (key === "Enter" || key === "Escape") target.blur();
-    return;
+  if (target instanceof HTMLTextAreaElement) {
+    if (key !== "Enter" && key !== "Escape") return;
+    event.preventDefault();
+    return target.blur();
   }
   const isControl = target instanceof HTMLButtonElement || target instanceof HTMLAnchorElement;
   if (isControl && (key === "Enter" || key === " ")) return;

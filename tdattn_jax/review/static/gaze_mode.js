@@ -357,4 +357,12 @@ const commands = [
 ];
 
 /** @type {Mode} */
-export const gazeMode = { commands, panel, lanes, draw, press, hover: () => {} };
+export const gazeMode = {
+  commands,
+  panel,
+  panelShows: (clip) => [clip.state.text, clip.state.areas, drawingOn(clip).selected],
+  lanes,
+  draw,
+  press,
+  hover: () => {},
+};

@@ -89,15 +89,18 @@ function drawFrame() {
   byId("time").replaceChildren(time, el("small", {}, `frame ${clip.frame}`));
 }
 
+/** @type {{clip: Clip | null, shows: string}} */
+let panelDrawn = { clip: null, shows: "" };
+
 function drawPanel() {
   const [{ clip, mode }, panel] = [app, byId("panel")];
   if (!clip || !mode) return;
-  // What is being typed is not replaced. Leaving the field draws the panel again.
-  const isTyping = panel.querySelector("input:focus") && panel.dataset.clip === clip.name;
-  if (isTyping) return;
+  const shows = JSON.stringify(mode.panelShows(clip));
+  const isTyping = panel.querySelector("textarea:focus");
+  if (clip === panelDrawn.clip && (isTyping || shows === panelDrawn.shows)) return;
+  panelDrawn = { clip, shows };
   const scrolled = [...panel.querySelectorAll(".rows")].map((rows) => rows.scrollTop);
   panel.replaceChildren(...mode.panel(clip));
-  panel.dataset.clip = clip.name;
   for (const [place, rows] of panel.querySelectorAll(".rows").entries()) {
     if (scrolled[place]) rows.scrollTop = scrolled[place];
   }
@@ -209,7 +212,7 @@ addEventListener("keydown", onKey);
 addEventListener("hashchange", openClip);
 addEventListener("resize", drawFrame);
 addEventListener("beforeunload", (event) => {
-  if (document.activeElement instanceof HTMLInputElement) document.activeElement.blur();
+  if (document.activeElement instanceof HTMLTextAreaElement) document.activeElement.blur();
   if (app.waiting > 1) event.preventDefault();
 });
 keepPolling();

@@ -246,4 +246,12 @@ const commands = [
 ];
 
 /** @type {Mode} */
-export const objectsMode = { commands, panel, lanes, draw, press, hover };
+export const objectsMode = {
+  commands,
+  panel,
+  panelShows: ({ state }) => [state.boxesRevision, state.text, state.subject, state.steps],
+  lanes,
+  draw,
+  press,
+  hover,
+};

@@ -8,8 +8,7 @@ import { button, el, tinted } from "./dom.js";
 
 /** It is saved when it is left. @param {Clip} clip @param {"text" | "subject"} name @param {string} label @param {string} placeholder */
 export function clipField(clip, name, label, placeholder) {
-  const input = el("input", { value: clip.state[name], placeholder, maxLength: 2000 });
-  input.title = input.value;
+  const input = el("textarea", { value: clip.state[name], placeholder, rows: 1, maxLength: 2000 });
   input.onchange = () => edit(clip, "describe", { [name]: input.value });
   return field(label, input);
 }

@@ -89,6 +89,7 @@
  * @typedef {object} Mode
  * @property {Command[]} commands
  * @property {(clip: import("./clip.js").Clip) => Node[]} panel
+ * @property {(clip: import("./clip.js").Clip) => unknown[]} panelShows It is drawn again only when these change.
  * @property {(clip: import("./clip.js").Clip) => Lane[]} lanes
  * @property {(clip: import("./clip.js").Clip) => void} draw Over the frame that is shown.
  * @property {(clip: import("./clip.js").Clip, event: PointerEvent) => void} press
