@@ -1,7 +1,6 @@
 """Frames in any order, numbered exactly as `read_frames` numbers them."""
 
 import functools
-import itertools
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator
@@ -82,22 +81,31 @@ class FrameReader:
         self.duration_s = float(self.times_s[-1]) + interval_s
 
     def _decode_to(self, wanted: int) -> None:
-        key = int(self._key_frames[np.searchsorted(self._key_frames, wanted, "right") - 1])
-        if not key <= self._next <= wanted:
-            self._decoding = self._from_key_frame(key) if len(self._stamps) else self._from_start()
+        keys = self._key_frames[: np.searchsorted(self._key_frames, wanted, "right")].tolist()
+        if keys[-1] <= self._next <= wanted and self._reaches(wanted):
+            return
+        # The frames next to a key frame may also need the one before it.
+        for key in keys[::-1][:2] if len(self._stamps) else ():
+            self._decoding = self._from_key_frame(key)
+            if self._reaches(wanted):
+                return
+
+        self._stamps, self._key_frames = np.zeros(0, int), np.zeros(1, int)
+        self._decoding = self._from_start()
+        if not self._reaches(wanted):
+            raise video.broken(self._path, wanted, float(self.times_s[wanted]))
+
+    def _reaches(self, wanted: int) -> bool:
         self._next = -1
         for frame, load in self._decoding:
             self._kept[frame] = load
             self._kept.move_to_end(frame)
             if len(self._kept) > max(1, _KEPT_PIXELS // (self.size[0] * self.size[1])):
                 self._kept.popitem(last=False)
-            if frame == wanted:
+            if frame >= wanted:
                 self._next = frame + 1
-                return
-        if not len(self._stamps):
-            raise video.broken(self._path, wanted, float(self.times_s[wanted]))
-        self._stamps, self._key_frames = np.zeros(0, int), np.zeros(1, int)
-        self._decode_to(wanted)
+                return frame == wanted
+        return False
 
     def _from_start(self) -> Iterator[tuple[int, Load]]:
         return enumerate(load for _, load in video.decode(self._path))
@@ -110,12 +118,15 @@ class FrameReader:
             try:
                 if key:
                     container.seek(int(self._stamps[key]), stream=stream)
-                decoded: Iterator[Any] = itertools.dropwhile(
-                    lambda frame: frame.pts is not None and frame.pts < self._stamps[key],
-                    container.decode(stream),
-                )
-                for number, frame in zip(range(key, len(self)), decoded, strict=False):
-                    if frame.pts != self._stamps[number]:
+                number = -1
+                for frame in container.decode(stream):
+                    if number >= 0:
+                        number += 1
+                    elif frame.key_frame or not key:
+                        number = int(self._stamps.searchsorted(frame.pts))
+                    else:
+                        continue
+                    if number >= len(self) or frame.pts != self._stamps[number]:
                         return
                     yield number, functools.partial(self._display.rgb, frame)
             except undecodable:

@@ -17,6 +17,7 @@ _LOST_S = 10.0
 _PICTURE, _FLOW = (384, 512), (192, 256)
 _SAME_COLOURS = 0.6
 """The share of its drawn colours that an object keeps when it turns, or is partly covered."""
+_SAME_PLACE_IOU = 0.4
 _BLOCK = 120
 """Frames that are decoded forwards at a time, to be followed backwards."""
 
@@ -41,7 +42,7 @@ def _track(
 ) -> Iterator[tuple[int, UnitBox]]:
     drawn, flow_to = Appearance(start, box), FlowEstimator()
     flow_to(resize(start, *_FLOW))
-    is_visible, seen_s = True, 0.0
+    is_visible, seen_s, seen_in = True, 0.0, start
     for frame, picture in pictures:
         flow = flow_to(resize(picture, *_FLOW))
         moved = carry(box[None], flow)[0] if is_visible else box
@@ -50,7 +51,8 @@ def _track(
             is_visible, expected = False, box
 
         there = Appearance(picture, expected)
-        if (match := drawn.find(picture, expected, there)) is not None:
+        match = drawn.find(picture, expected, there)
+        if match is not None and not _is_twin(drawn, match, box, seen_in):
             box, is_visible = match, True
         else:
             alike = shared_colours([drawn], [there]).item() >= _SAME_COLOURS
@@ -58,10 +60,17 @@ def _track(
             box = moved if is_visible else box
 
         if is_visible:
-            seen_s = times_s[frame]
+            seen_s, seen_in = times_s[frame], picture
             yield frame, box.clip(0, 1)
         elif abs(times_s[frame] - seen_s) > _LOST_S:
             return
+
+
+def _is_twin(drawn: Appearance, match: UnitBox, last: UnitBox, seen_in: Picture) -> bool:
+    """Whether such a thing was already at `match` while the object was still seen at `last`."""
+    if boxes.iou(match[None], last[None]).item() > _SAME_PLACE_IOU:
+        return False
+    return shared_colours([drawn], [Appearance(seen_in, match)]).item() >= _SAME_COLOURS
 
 
 def _picture(reader: FrameReader, frame: int) -> Picture:
