@@ -51,6 +51,7 @@ export function smallestAt(items, boxOf, [x, y]) {
 export function boxElement({ media }, [x1, y1, x2, y2], kind, hue, ...tag) {
   const label = tag.some(Boolean) && el("span", { className: "tag" }, ...tag);
   const element = el("div", { className: `box ${kind}` }, label);
+  element.classList.toggle("large", (x2 - x1) * (y2 - y1) > 0.08 * media.width * media.height);
   element.classList.toggle("at-top", y1 < 0.05 * media.height);
   element.classList.toggle("at-right", x1 > 0.8 * media.width);
   Object.assign(element.style, {
