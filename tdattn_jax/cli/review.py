@@ -1,3 +1,4 @@
+import signal
 import threading
 import webbrowser
 from pathlib import Path
@@ -19,4 +20,5 @@ def review(
         if browser:  # Some browsers return only when they are closed.
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # The tables are written first.
     serve(data, port, announce)

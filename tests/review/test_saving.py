@@ -135,6 +135,25 @@ def test_boxes_without_ids_are_linked_and_a_photo_takes_a_drawn_one(folder, revi
     assert (pen.label, pen.box) == ("pen", (150, 80, 190, 100))
 
 
+def test_a_redrawn_box_moves_from_here_on_and_keeps_its_other_cells(folder, review):
+    poses = "clip,frame,joint,x,y\nv,0,nose,90,10\nv,0,left_wrist,120,80\n"
+    tab = review(root := folder(boxes=BOXES, poses=poses))
+    assert tab.get("boxes")["people"][0] == [["", 90, 10, 120, 80]]
+    tab.edit("draw", frame=7, box=[100, 20, 130, 80], object="2", person="", attended=True)
+    tab.wait_for()
+    jug = pd.read_csv(root / "boxes.csv").query("object == 2").set_index("frame").sort_index()
+    assert jug["x1"].tolist() == [150] * 7 + [100] * 3
+    assert (jug["Offset (mm)"][7], {*jug["label"]}) == (-7.5, {"jug"})
+    assert trained_on(root) == ". . . . . . . 2 2 2"
+
+
+def test_a_folder_without_boxes_gets_its_table(folder, review):
+    tab = review(root := folder())
+    tab.edit("draw", frame=5, box=[100, 20, 190, 80], name="pen", person="", attended=True)
+    tab.wait_for()
+    assert trained_on(root) == ". . . . . 1 1 1 1 1"
+
+
 @pytest.mark.parametrize(
     "saved",
     [

@@ -43,7 +43,8 @@ def test_only_listed_media_and_the_pages_own_files_are_served(folder, review):
     assert "2000" in tab.edit("describe", text="x" * 2001, refused=True)
 
 
-def test_the_command_names_a_missing_folder_and_a_busy_port(tdattn, tmp_path):
+def test_the_command_names_a_missing_folder_and_a_busy_port(tdattn, tmp_path, monkeypatch):
+    monkeypatch.setattr("signal.signal", lambda *_: None)  # They would outlast the test.
     assert "is not a folder" in tdattn("review", tmp_path / "none", status=2).err
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]

@@ -114,7 +114,7 @@ function drawButtons() {
     drawClips();
     announce("state");
   };
-  const both = app.folder?.hasBoxes && app.folder.hasGaze;
+  const both = app.folder?.hasBoxes === app.folder?.hasGaze;
   byId("actions").replaceChildren(
     ...(both ? [button({}, change, other === gazeMode ? "Draw areas" : "Label objects")] : []),
     ...buttonsFor("actions"),
