@@ -12,6 +12,7 @@ from statistics import median
 import av
 import numpy as np
 import pandas as pd
+import psutil
 from playwright.sync_api import Page, sync_playwright
 
 from tdattn_jax.media.video import VideoWriter
@@ -67,6 +68,13 @@ def write_tables(root: Path, in_sight: int) -> None:
 
 
 def measure(root: Path, page: Page) -> None:
+    meter = page.context.new_cdp_session(page)
+    meter.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+    def page_cpu_s() -> float:
+        metrics = meter.send("Performance.getMetrics")["metrics"]
+        return next(each["value"] for each in metrics if each["name"] == "TaskDuration")
+
     start = time.perf_counter()
     command = [sys.executable, "-m", "tdattn_jax", "review", str(root), "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
@@ -77,20 +85,25 @@ def measure(root: Path, page: Page) -> None:
             shown = time.perf_counter()
             print(f"address after {printed - start:.2f} s, then open in {shown - printed:.2f} s")
 
-            clicks = []
+            server_cpu_s = sum(psutil.Process(server.pid).cpu_times()[:2])
+            print(f"CPU until then: {server_cpu_s:.2f} s server, {page_cpu_s():.2f} s page")
+
+            clicks, work = [], []
             for number in range(20):
                 page.get_by_label("Frame").fill(str(frame := 1000 + 5003 * number))
                 page.locator(f"#picture[data-frame='{frame}']").wait_for()
                 box = page.locator(".box.candidate").nth(number % 2).bounding_box()
                 page.evaluate(_UNTIL_DRAWN)
+                before = page_cpu_s()
                 page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
                 clicks.append(page.evaluate("window.answered"))
+                work.append(1000 * (page_cpu_s() - before))
             clicked = time.perf_counter()
             page.locator("#saving.saved").wait_for()
             print(
                 f"a click is drawn in {median(clicks):.0f} ms (median of 20; at most "
-                f"{max(clicks):.0f}); the tables are written {time.perf_counter() - clicked:.1f} s "
-                "after the last"
+                f"{max(clicks):.0f}), with {median(work):.0f} ms of the page's CPU; the tables are "
+                f"written {time.perf_counter() - clicked:.1f} s after the last"
             )
         finally:
             server.terminate()

@@ -73,7 +73,10 @@ class _ForPerson(Edit):
             None if timeline == self._timeline(state) else {**state.labels, self.person: timeline}
         )
 
-    def _from_here(self, state: ClipState, frames: int, objects: list[str] | None) -> Timeline:
+    def _from_here(
+        self, state: ClipState, frames: int, objects: list[str] | None, gone: int | None
+    ) -> Timeline:
+        """From the frame at which the objects are `gone` for good, there is no label."""
         timeline = self._timeline(state)
         leaves = self.until if self.until and self.frame < self.until else frames
         end = episodes.next_change(timeline, self.frame, min(leaves, frames))
@@ -82,7 +85,8 @@ class _ForPerson(Edit):
         new, old = tuple(sorted({*objects})), episodes.episode_at(timeline, self.frame)
         if old and old.objects == new:
             return timeline
-        return episodes.with_episode(timeline, Episode(self.frame, end, new))
+        episode = Episode(self.frame, min(end, gone or end), new)
+        return episodes.with_episode(episodes.cleared(timeline, self.frame, end), episode)
 
 
 class Label(_ForPerson):
@@ -90,9 +94,11 @@ class Label(_ForPerson):
 
     kind: Literal["label"]
     objects: Annotated[list[str], Field(max_length=MAX_ATTENDED)] | None
+    gone: NonNegativeInt | None = None
 
     def change(self, state: ClipState, reader: FrameReader) -> Change:
-        return Change(labels=self._with(state, self._from_here(state, len(reader), self.objects)))
+        timeline = self._from_here(state, len(reader), self.objects, self.gone)
+        return Change(labels=self._with(state, timeline))
 
 
 class Accept(_ForPerson):
@@ -153,10 +159,11 @@ class Draw(_ForPerson):
         added = drawn[~drawn.index.isin(earlier["frame"])].rename_axis("frame").reset_index()
         added = _like(state.boxes, added.assign(object=name, label=label))
 
-        labels = state.labels
+        rows, labels = pd.concat([moved, added]), state.labels
         if self.attended:
-            labels = {**labels, self.person: self._from_here(state, len(reader), [name])}
-        return Change(objects=[name], boxes=pd.concat([moved, added]), labels=labels)
+            timeline = self._from_here(state, len(reader), [name], int(rows["frame"].max()) + 1)
+            labels = {**labels, self.person: timeline}
+        return Change(objects=[name], boxes=rows, labels=labels)
 
 
 class Rename(Edit):

@@ -53,6 +53,14 @@ def test_a_click_lasts_until_the_next_change_and_guesses_need_confirming(folder,
     assert trained_on(root) == ". . . . . . 2 2 . 2"
 
 
+def test_a_label_ends_with_its_track_and_leaves_the_rest_to_the_guesses(folder, review):
+    tab = review(folder(boxes=BOXES))
+    tab.label(0, ["2"])
+    tab.label(2, ["1"], gone=5)
+    tab.edit("accept", frame=6, person="")
+    assert tab.episodes() == [(0, 2, ["2"]), (2, 5, ["1"]), (5, 7, ["2"])]
+
+
 def test_objects_are_merged_renamed_and_removed(folder, review):
     tab = review(root := folder(boxes=BOXES + "v,8,140,10,170,90,vase,7,,0,\n"))
     tab.label(0, ["1"])

@@ -43,6 +43,9 @@ export function doubts(clip, person) {
     }));
 
   for (const [start, end, objects] of person.labels) {
+    if (spanAt(person.guesses, end) && !spanAt(person.labels, end)) {
+      found.push({ frame: end, why: "Your label ends here." });
+    }
     for (const frame of objects.flatMap((id) => clip.tracks.get(id)?.jumps ?? [])) {
       const why = "The box of your object jumps here. Is it still on the same thing?";
       if (start < frame && frame < end) found.push({ frame, why });

@@ -56,7 +56,9 @@ export function label(clip, objects, frame = clip.frame) {
       "error",
     );
   }
-  return edit(clip, "label", { ...about, objects, frame });
+  const ends = (objects ?? []).map((id) => clip.tracks.get(id)?.spans.at(-1)?.[1] ?? 0);
+  const gone = Math.max(...ends);
+  return edit(clip, "label", { ...about, objects, frame, gone: gone > frame ? gone : null });
 }
 
 /** Adds an object to the attended ones, or takes it from them. @param {Clip} clip @param {string} id @param {number} frame */
