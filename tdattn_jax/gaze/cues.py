@@ -11,7 +11,7 @@ import numpy as np
 from jaxtyping import Float
 
 from tdattn_jax.configs.gaze import GazeConfig
-from tdattn_jax.gaze import motion_cues
+from tdattn_jax.gaze import grounding_cues, motion_cues, search_cues, thing_cues
 from tdattn_jax.gaze.charts import maps as chart_cues
 from tdattn_jax.scene.scene import Needs, Scene
 
@@ -34,7 +34,14 @@ class CueSet:
     """Whether each map is a guess at the gaze by itself, so that a weighted sum of them is too."""
 
 
+def _with_regions(needs: Needs, config: GazeConfig) -> Needs:
+    return replace(needs, flow=True, regions=config.perception)
+
+
 CUE_SETS = {
+    "things": CueSet(thing_cues.NAMES, _with_regions, thing_cues.maps),
+    "grounding": CueSet(grounding_cues.NAMES, _with_regions, grounding_cues.maps),
+    "search": CueSet(search_cues.NAMES, _with_regions, search_cues.maps),
     "charts": CueSet(
         chart_cues.NAMES,
         lambda needs, config: replace(needs, text_reader=config.perception.text_reader),
