@@ -307,8 +307,10 @@ class Area(_OfRow):
             cells |= dict(zip(CORNERS, _inside(self.box, reader), strict=True)) | {"points": ""}
         elif self.points:
             corners = np.clip(self.points, 0, reader.size).round(1)
-            _inside(as_box(around_points(corners)), reader)
-            cells |= dict.fromkeys(CORNERS) | {"points": " ".join(f"{n:g}" for n in corners.flat)}
+            cells |= dict(
+                zip(CORNERS, _inside(as_box(around_points(corners)), reader), strict=True)
+            )
+            cells["points"] = " ".join(f"{number:g}" for number in corners.flat)
         if self.times_ms:
             start, end = self.times_ms
             if end is not None and end <= (start or 0):

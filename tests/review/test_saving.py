@@ -162,6 +162,18 @@ def test_a_folder_without_boxes_gets_its_table(folder, review):
     assert trained_on(root) == ". . . . . 1 1 1 1 1"
 
 
+def test_tables_that_undo_has_emptied_still_open(folder, review):
+    tab = review(root := folder(), "a")
+    tab.edit("area", name="title", points=[[10, 10], [190, 10], [99, 90]])
+    tab.edit("draw", box=[100, 20, 190, 80], person="")
+    tab.edit("step", text="read")
+    for _ in range(3):
+        tab.edit("undo")
+    tab.wait_for()
+    assert (root / "areas.csv").exists() and not DataFolder.open(root).clips[0].tables
+    assert review(root, "a").state["areas"] == []
+
+
 @pytest.mark.parametrize(
     "saved",
     [
