@@ -8,14 +8,14 @@ import pandas as pd
 
 from tdattn_jax.analysis.factors import Factor
 from tdattn_jax.analysis.findings import Findings
-from tdattn_jax.media.drawing import Canvas
-from tdattn_jax.media.pictures import read_picture
+from tdattn_jax.media.pictures import read_picture, resize
 from tdattn_jax.reports import analysis_wording as wording
 from tdattn_jax.reports.analysis_figures import Drawn
 from tdattn_jax.reports.pages import inline, write_page
 
 _MOST_AREAS, _MOST_TRANSITIONS, _MOST_COLUMNS = 20, 10, 12
-_PICTURE_WIDTH = 1500
+_SCALE = 0.65
+"""Of a figure on the page, where its text is then as large as the page's."""
 
 
 def write_report(
@@ -24,7 +24,8 @@ def write_report(
     """`summary` is what `analysis.json` holds."""
 
     def picture(stem: Path) -> str:
-        return inline(Canvas(read_picture(Path(f"{stem}.png")), (0, _PICTURE_WIDTH)).pixels)
+        pixels = read_picture(Path(f"{stem}.png"))
+        return inline(resize(pixels, *(round(_SCALE * side) for side in pixels.shape[:2])))
 
     sections = (
         [_section(findings, factor, drawn) for factor in findings.factors] if findings else []

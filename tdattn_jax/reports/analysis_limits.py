@@ -36,16 +36,16 @@ def limits(findings: Findings) -> Iterator[str]:
     tested = [each for each in contrasts if each.interval]
     if untested := [each for each in contrasts if not each.interval]:
         yield (
-            f"{_some(untested, contrasts)} cannot be tested: a condition has only one person, or "
-            "one person on one stimulus. Their p-value is given as 1."
+            f"{_some(untested, contrasts)} cannot be tested, as a condition has too few people. "
+            "Their p-value is given as 1."
         )
     if narrow := [each for each in tested if "stimuli" not in each.holds_for]:
         yield (
-            f"{_some(narrow, contrasts)} rest on one stimulus in each condition. They hold for "
-            "other people, but not for other stimuli."
+            f"{_some(narrow, contrasts)} rest on too few stimuli to show how stimuli differ. They "
+            "hold for other people, but not for other stimuli."
         )
     if (narrow := [each for each in tested if "people" not in each.holds_for]) and not study.pooled:
-        yield f"{_some(narrow, contrasts)} rest on one person, and do not hold for other people."
+        yield f"{_some(narrow, contrasts)} rest on too few people to hold for others."
     for factor in findings.factors:
         own = [each for each in contrasts if each.by == factor.column]
         paired = {each.conditions for each in own if "stimuli" in each.within}
@@ -86,4 +86,4 @@ def _areas_that_move(findings: Findings, factor: Factor) -> set[str]:
 def _some(some: Sequence[Contrast], every: Sequence[Contrast]) -> str:
     if len(some) == len(every):
         return "The contrasts"
-    return f"{len(some)} of the contrasts, such as “{some[0].name}”,"
+    return f"Some contrasts ({len(some)}, such as “{some[0].name}”)"

@@ -83,8 +83,8 @@ def scanpaths_figure(
 ) -> None:
     """A 360° picture `wraps` at its seam."""
     caption = (
-        f"The most typical trials by edit distance, up to their fixation {MOST_FIXATIONS}. A ring "
-        "marks the first fixation, and a dot's area shows the duration."
+        f"The most typical trials by edit distance, with at most {MOST_FIXATIONS} fixations. A "
+        "ring marks the first, and a dot's area shows the duration."
     )
     titles = [f"{panel.title} ({', '.join(panel.paths)})" for panel in panels]
     with _sheet(stem, grey, [titles], title, caption, 0) as (axes, places):

@@ -112,7 +112,7 @@ def _areas(study: Study, request: Request, out: Path, notes: list[str]) -> Areas
     if request.objects or request.text_reader:
         found = found_areas.find_areas(study, request.objects, request.text_reader)
         _write(out / "found_areas.csv", found)
-        notes += found_areas.not_found(study, found, request.objects, bool(request.text_reader))
+        notes += found_areas.notes(study, found, request.objects, bool(request.text_reader))
     return found_areas.with_found(study, found)
 
 

@@ -17,7 +17,8 @@ from tdattn_jax.data.area_table import AREAS
 from tdattn_jax.data.clip import AUTO, NONE, Clip
 from tdattn_jax.data.object_tables import CORNERS
 from tdattn_jax.geometry.boxes import Box
-from tdattn_jax.perception.vocabulary import BODY, noun_phrases
+from tdattn_jax.perception.vocabulary import BODY, FACE, HAND, PERSON, noun_phrases
+from tdattn_jax.scene.people import Person
 from tdattn_jax.scene.scene import Needs, Scene
 from tdattn_jax.scene.words import Word
 from tdattn_jax.system.terminal import with_progress
@@ -26,8 +27,9 @@ ANY_WORD, TASK_WORDS, WORD = "any word", "words of the task", "word: "
 WORD_MARGIN = 0.5
 """Around a word, in heights of its letters: neither gaze nor a tracker lands on them exactly."""
 OBJECT_FPS, _WORD_FPS = 10, 2
-_LEAST_SCORE = 0.3
-"""Of a detection, as for the built-in runs."""
+_LEAST_SCORE = 0.75
+"""Of a detection. The built-in runs take less sure ones, since they choose among them."""
+_MOST_PEOPLE = 12
 _UNUSED_SIZE = (32, 32)
 Row = dict[str, Any]
 
@@ -61,24 +63,30 @@ def with_found(study: Study, found: pd.DataFrame | None) -> Areas:
     return Areas({str(clip): its for clip, its in rows.groupby("clip")}, words, unordered)
 
 
-def not_found(
+def notes(
     study: Study, found: pd.DataFrame, objects: Perception | None, words: bool
 ) -> Iterator[str]:
-    """A note on each thing that some stimuli lack."""
+    """A note on each thing that some stimuli lack, and that the found ones may be wrong."""
+    if objects and len(found):
+        yield (
+            "A detector found the named objects, and it can mistake one thing for another. Check "
+            "their outlines in the folder 'scanpaths', and their rows in found_areas.csv."
+        )
     stimuli = dict(zip(study.trials["clip"], study.trials["stimulus"], strict=True))
     for name in [*(objects.objects if objects else ()), *[ANY_WORD] * words]:
         having = {stimuli[clip] for clip in found["clip"][found["area"] == name].unique()}
         if lacking := [each.name for each in study.stimuli if each.name not in having]:
             yield (
-                f"No {'word' if name == ANY_WORD else f'“{name}”'} was found in {len(lacking)} of "
-                f"{len(study.stimuli)} stimuli, such as “{lacking[0]}”. They lack that area."
+                f"No {'word' if name == ANY_WORD else f'“{name}”'} was found in “{lacking[0]}”"
+                f"{f' or in {len(lacking) - 1} more stimuli' * (len(lacking) > 1)}."
             )
 
 
 def method(objects: Perception | None, words: bool) -> str:
     """Sentences for the methods paragraph, each with a space after it."""
     of_objects = (
-        "Areas of named objects were found by the detector OWL-ViT, and followed through videos at "
+        "Areas of named objects were detected by OWL-ViT, and of people also by BlazePose, and "
+        " followed through videos at "
         f"{OBJECT_FPS} frames a second. "
     )
     of_words = (
@@ -90,21 +98,34 @@ def method(objects: Perception | None, words: bool) -> str:
 
 def _objects(clip: Clip, settings: Perception) -> Iterator[Row]:
     """A tracked object's label can waver, so it has the one that it had most often."""
+    parts = {BODY[name.lower()]: name for name in settings.objects if name.lower() in BODY}
+    things = {name for name in settings.objects if name.lower() not in BODY}
+    settings = settings.model_copy(update={"people": _MOST_PEOPLE})
     needs = Needs(_UNUSED_SIZE, OBJECT_FPS, perception=settings, min_score=_LEAST_SCORE)
-    bare = replace(clip, text="", tables={}, sources={"boxes": AUTO, "poses": NONE})
-    seen = [
-        (scene.frame.time_s, [(each.id, each.label, each.box) for each in scene.candidates])
-        for scene in _scenes(bare, needs)
-    ]
-    votes: dict[str, Counter[str]] = {}
-    for identity, label, _ in (each for _, candidates in seen for each in candidates):
-        votes.setdefault(identity, Counter())[label] += 1
+    sources = {"boxes": AUTO, "poses": AUTO if parts else NONE}
 
-    names = {BODY.get(name.lower(), name): name for name in settings.objects}
-    for (_, candidates), times in zip(seen, _spans(clip, [t for t, _ in seen]), strict=True):
-        for identity, _, box in candidates:
-            if name := names.get(votes[identity].most_common(1)[0][0]):
-                yield _row(name, box, times)
+    times, seen = [], []
+    for number, scene in enumerate(
+        _scenes(replace(clip, text="", tables={}, sources=sources), needs)
+    ):
+        times.append(scene.frame.time_s)
+        seen += [(number, each.id, each.label, each.box) for each in scene.candidates]
+        bodies = (each for person in scene.people for each in _body_parts(person))
+        seen += [(number, part, parts[part], box) for part, box in bodies if part in parts and box]
+
+    votes: dict[str, Counter[str]] = {}
+    for _, identity, label, _ in seen:
+        votes.setdefault(identity, Counter())[label] += 1
+    spans = _spans(clip, times)
+    for number, identity, _, box in seen:
+        if (name := votes[identity].most_common(1)[0][0]) in things or identity in parts:
+            yield _row(name, box, spans[number])
+
+
+def _body_parts(person: Person) -> Iterator[tuple[str, Box | None]]:
+    yield PERSON, person.box
+    yield FACE, person.face.box if person.face else None
+    yield from ((HAND, hand.box) for hand in person.hands)
 
 
 def _words(clip: Clip, text_reader: str) -> Iterator[Row]:

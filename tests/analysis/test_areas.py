@@ -162,5 +162,6 @@ def test_a_named_object_is_followed_through_a_video(folder, monkeypatch):
         ["red ball", 900],
         ["red ball", 270],
     ]
-    (note,) = found_areas.not_found(study, found, named, False)
-    assert note.startswith("No “kettle” was found in 1 of 1 stimuli")
+    assert list(found_areas.notes(study, found, named, False))[1:] == [
+        "No “kettle” was found in “v”."
+    ]
