@@ -41,7 +41,7 @@ LABEL_TABLES = {
     "areas": AREAS,
 }
 
-_CLIP_COLUMNS = (
+CLIP_COLUMNS = (
     Column("clip"),
     Column("media"),
     Column("text", blanks=True),
@@ -77,7 +77,7 @@ class DataFolder:
                 "'tdattn synth' or 'tdattn import'."
             )
         faults = Faults()
-        listing = replace(read_table(path, _CLIP_COLUMNS, others=True), faults=faults)
+        listing = replace(read_table(path, CLIP_COLUMNS, others=True), faults=faults)
         clips = _clips(listing, root)
         tables: dict[str, dict[str, pd.DataFrame]] = {clip.name: {} for clip in clips}
         for name, kind in LABEL_TABLES.items():
@@ -99,15 +99,15 @@ class DataFolder:
         faults.raise_any()
         for notice in faults.notices:
             logger.info(notice)
-        if not (stated := any(clip.split for clip in clips)):
-            splits = assign_splits(clips, earlier_splits or {})
-            clips = [replace(clip, split=splits[clip.name]) for clip in clips]
         others = {
             c.name: replace(c, tables={"boxes": detected[c.name]})
             for c in clips
             if c.name in detected
         }
         clips = [replace(c, tables=tables[c.name], candidates=others.get(c.name)) for c in clips]
+        if not (stated := any(clip.split for clip in clips)):
+            splits = assign_splits(clips, earlier_splits or {})
+            clips = [replace(clip, split=splits[clip.name]) for clip in clips]
         return cls(root, tuple(clips), stated)
 
     @property
