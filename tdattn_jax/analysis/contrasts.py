@@ -49,6 +49,8 @@ class Contrast:
     people: int
     stimuli: int
     questions: int
+    correct: int
+    incorrect: int
     within: tuple[str, ...]
     """Whether the conditions are compared within `people`, and within `stimuli`."""
     holds_for: tuple[str, ...]
@@ -64,8 +66,7 @@ class Contrast:
         named = {"contrast": self.name, "measure": self.measure.name, "unit": self.measure.unit}
         named |= {"area": self.measure.area} if self.measure.area else {}
         rest = {k: v for k, v in vars(self).items() if k not in ("name", "measure", "sides")}
-        answers = dict(zip(self.conditions, self.trials, strict=True)) if self.by == CORRECT else {}
-        return named | {"difference": self.difference} | rest | answers
+        return named | {"difference": self.difference} | rest
 
 
 def all_contrasts(
@@ -93,6 +94,7 @@ class _Comparison:
         self._by, self._pair = factor.column, pair
         self._numbers, self._units, self._sides = factor.compared(study, pair)
         self._clips = pd.factorize(study.trials["clip"])[0][self._numbers]
+        self._answers = study.trials[CORRECT].to_numpy()[self._numbers]
 
     def of_trials(self, measures: Mapping[Measure, pd.Series]) -> Iterator[Contrast]:
         previous, design = np.zeros(0, int), None
@@ -201,6 +203,8 @@ class _Comparison:
             len(np.unique(units.people)),
             len(np.unique(units.stimuli)),
             len(np.unique(self._clips[used])),
+            int((self._answers[used] == 1).sum()),
+            int((self._answers[used] == 0).sum()),
             which(design.within_people, design.within_strata),
             which(design.over_people, design.over_stimuli),
         )

@@ -4,16 +4,20 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tdattn_jax.analysis.description import accuracy
 from tdattn_jax.analysis.factors import choose_factors
 from tdattn_jax.analysis.findings import Areas, Findings
 from tdattn_jax.analysis.study import Study
+from tdattn_jax.analysis.tables import tables
 from tdattn_jax.analysis.viewing import Viewing
 from tdattn_jax.configs.gaze import GazeData
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.media.pictures import write_picture
 from tdattn_jax.reports.analysis_limits import limits
+from tdattn_jax.reports.analysis_wording import answer
 from tdattn_jax.system.errors import UserError
 from tdattn_jax.system.processes import workers
+from tdattn_jax.workflows.found_areas import with_found
 
 
 def study_of(root, **viewing):
@@ -165,3 +169,49 @@ def test_workers_finish_their_jobs_and_pass_on_errors(tmp_path):
     assert len(list(tmp_path.iterdir())) == 12
     with pytest.raises(ValueError, match="invalid literal"), workers(True, "") as submit:
         submit(int, "x")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_ragged_study_gives_finite_answers(folder, seed):
+    """Missing trials and times, repeated showings, single fixations and identical ones."""
+    rng, rows = np.random.default_rng(seed), []
+    clips, people, places = rng.integers((1, 1, 1), (5, 9, 40))
+    for clip, person, trial in np.ndindex(clips, people, 2):
+        if not rows or rng.random() < (0.7, 0.15)[trial]:
+            right, timed = rng.choice(["1", "0", ""], p=(0.5, 0.4, 0.1)), seed % 3 and clip != 3
+            for order in range(rng.integers(1, 5)):
+                times = (300 * order, 200) if timed else ("", "")
+                rows.append(
+                    (clip, person, trial, right, *(20 + 2 * rng.integers(places, size=2)), *times)
+                )
+    columns = ["clip", "participant", "trial", "correct", "x", "y", "start_ms", "duration_ms"]
+    write_picture(folder() / "b.png", np.zeros((120, 150, 3), np.uint8))
+    root = folder(
+        clips="clip,media,text\n0,a.png,find\n1,a.png,\n2,b.png,find\n3,b.png,\n",
+        fixations=pd.DataFrame(rows, columns=columns).to_csv(index=False),
+        areas="clip,area,x1,y1,x2,y2\n0,key,0,0,40,50\n1,key,0,0,40,50\n2,far,100,0,140,9\n",
+    )
+    study = study_of(root)
+    findings = Findings.of(study, choose_factors(study, [], []), with_found(study, None))
+    answers = [vars(answer(findings, factor)) for factor in findings.factors]
+    contrasts = [each.to_dict() for each in findings.contrasts]
+    json.dumps([contrasts, answers, accuracy(study), list(limits(findings))], allow_nan=False)
+    for row in contrasts:
+        low, high = row["interval"] or (-np.inf, np.inf)
+        assert (
+            low <= row["difference"] <= high,
+            0 <= row["p_value"] <= row["p_adjusted"] <= 1,
+        ) == (True, True)
+    assert len(dict(tables(findings, False))["trials.csv"]) == len({row[:3] for row in rows})
+
+
+def test_published_maps_are_drawn_and_not_tested(tdattn, folder, tmp_path):
+    for group, column in (("correct", 40), ("incorrect", 150)):
+        levels = np.zeros((100, 200), np.uint8)
+        levels[40:60, column : column + 20] = 255
+        write_picture(folder() / f"{group}.png", levels)
+    rows = "".join(f"a,0,{group},{group}.png\n" for group in ("correct", "incorrect"))
+    root, out = folder(maps="clip,frame,group,density\n" + rows), tmp_path / "out"
+    assert "no difference can be tested" in tdattn("analyze", root, "--out", out).out
+    assert np.load(out / "a/maps.npz")["difference"][:, :100].sum() == pytest.approx(1)
+    assert "has no fixations" in tdattn("analyze", root, "--out", out, "--by", "task", status=2).err
