@@ -112,7 +112,7 @@ class Run:
         if not cls.exists(path):
             raise UserError(
                 f"{path} is not a run: it has no run.json. Name the --run of a training, or one of "
-                "the built-in runs: objects-base, rules, saliency."
+                "the built-in runs: gaze-base, objects-base, rules, saliency."
             )
         try:
             values = json.loads(read_text(path / "run.json"))
@@ -194,7 +194,7 @@ class Run:
                 "this run was trained only on synthetic scenes, so its answers on other media mean "
                 "little. Train on your own labels, or use the built-in 'rules' or 'saliency'."
             )
-        return self.card.notice or self.problem.notice
+        return self.card.notice
 
     def note_unused(self, **options: object) -> None:
         """Names those of these options about boxes and poses that are given in vain."""
