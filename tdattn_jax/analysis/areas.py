@@ -27,7 +27,7 @@ def measure_areas(
     study: Study, areas: Mapping[str, pd.DataFrame], unordered: frozenset[str] = frozenset()
 ) -> AreaGaze | None:
     """`areas` has each clip's rows of `areas.csv`. The `unordered` ones have no transitions."""
-    found, every = [], []
+    found, every = [], list[tuple[int, str]]()
     for clip, trials in study.trials.groupby("clip").indices.items():
         if clip in areas:
             fixations = study.fixations.iloc[np.concatenate(study.rows_of(trials))]

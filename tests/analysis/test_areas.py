@@ -132,7 +132,7 @@ def test_words_become_areas(folder):
 def test_a_named_object_is_followed_through_a_video(folder, monkeypatch):
     """The detector is stood in for; the real one is tested with the scenes."""
 
-    def detect(rgb, model, size, names):
+    def detect(rgb, model, size, names, **_):
         rows, columns = np.nonzero(rgb[..., 0] > rgb[..., 2].astype(int) + 60)
         box = columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
         return [Candidate(box, names[0], 0.9, embedding=np.ones(1))]
