@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from tdattn_jax.data.embeddings import Embeddings
 from tdattn_jax.data.object_tables import CORNERS
 from tdattn_jax.geometry import skeleton
 from tdattn_jax.geometry.boxes import Box, as_box
@@ -26,11 +27,12 @@ class ByFrame:
         return {name: column[self.frames[frame]] for name, column in self.columns.items()}
 
 
-def candidates_in(rows: Rows) -> Candidates:
+def candidates_in(rows: Rows, embeddings: Embeddings | None = None) -> Candidates:
     if not rows:
         return ()
     scores = np.nan_to_num(rows["score"], nan=1).tolist()
-    return tuple(map(Candidate, _boxes(rows), rows["label"], scores, rows["object"]))
+    looks = map((embeddings or {}).get, rows["object"])
+    return tuple(map(Candidate, _boxes(rows), rows["label"], scores, rows["object"], looks))
 
 
 def poses_in(rows: Rows) -> dict[str, Pose]:

@@ -41,6 +41,8 @@ class Clip:
     """The camera or stream that stands in for `media`."""
     candidates: "Clip | None" = None
     """The same clip with the boxes to choose among, where they are not its own."""
+    embeddings: Path | None = None
+    """The file with the detector's view of the objects in its `boxes`, if it was drafted."""
     sources: Mapping[str, Source] = field(default_factory=dict)
     """The `boxes`, `poses` or `people` that the user chose instead of its own."""
 

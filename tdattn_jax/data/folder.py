@@ -13,6 +13,7 @@ from tdattn_jax.data.area_table import AREAS
 from tdattn_jax.data.cells import keyword
 from tdattn_jax.data.clip import SPLITS, Clip
 from tdattn_jax.data.detections import is_detections
+from tdattn_jax.data.embeddings import embeddings_path
 from tdattn_jax.data.gaze_tables import FIXATIONS, MAPS
 from tdattn_jax.data.given import files_by_clip, given_rows
 from tdattn_jax.data.names import located
@@ -177,6 +178,7 @@ class DataFolder:
         maps = (
             clip.tables["maps"][["density", "fixations"]].stack() if "maps" in clip.tables else ()
         )
+        media += filter(None, [clip.embeddings])
         return media + [clip.locate(written) for written in maps if written]
 
 
@@ -223,6 +225,7 @@ def _clips(table: Table, root: Path) -> list[Clip]:
         with unread.collect(f"{table.place(number)}: "):
             info = probed(media, fps)
             given["projection"] = projection or info.projection or "flat"
+            given["embeddings"] = path if (path := embeddings_path(root, name)).exists() else None
             clips.append(Clip(name, media, fps=fps, groups=row, info=info, root=root, **given))
     table.faults.messages += unread.messages[:5]
     if more := len(unread.messages[5:]):

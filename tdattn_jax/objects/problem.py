@@ -49,9 +49,9 @@ class ObjectsProblem(Problem):
         has_looks = config.model.ranker and any("looks" in clip.tables for clip in clips)
         if not (has_looks or any((rows["attended"] == 1).any() for rows in boxes)):
             raise UserError(
-                f"{folder.root / 'boxes.csv'} has no attended box in any training clip. Set "
-                "attended to 1 in some rows (a draft's guesses are no labels); for eye tracking, "
-                "train the preset 'gaze' instead."
+                f"{folder.root / 'boxes.csv'} has no attended box in any training clip. Label "
+                "some with 'tdattn review' (a draft's guesses are no labels), or set attended to 1 "
+                "in some rows. For eye tracking, train the preset 'gaze' instead."
             )
         require_attenders(folder.clips)
 

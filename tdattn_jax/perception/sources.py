@@ -8,6 +8,7 @@ import pandas as pd
 
 from tdattn_jax.data.by_frame import ByFrame, candidates_in, people_in, poses_in
 from tdattn_jax.data.clip import AUTO, NONE, Clip, Source
+from tdattn_jax.data.embeddings import read_embeddings
 from tdattn_jax.data.labels import Labels
 from tdattn_jax.data.word_table import words_in
 from tdattn_jax.geometry import skeleton
@@ -46,7 +47,9 @@ class Sources:
     """
 
     def __init__(self, clip: Clip) -> None:
-        boxes, _ = _candidates_of(clip)
+        boxes, origin = _candidates_of(clip)
+        drafted = clip.embeddings if origin == "annotated" else None
+        self._embeddings = read_embeddings(drafted) if drafted else {}
         poses, people = (clip.sources.get(n, clip.tables.get(n, AUTO)) for n in ("poses", "people"))
         if isinstance(boxes, pd.DataFrame):
             boxes = boxes.drop(columns=_LABEL_COLUMNS)
@@ -62,7 +65,9 @@ class Sources:
             names = [name for name in self._ranking if name in found] or self._ranking[:1]
             poses = {name: found.get(name, skeleton.no_pose()) for name in names}
         return Given(
-            candidates=None if self._boxes is None else candidates_in(self._boxes[frame]),
+            candidates=None
+            if self._boxes is None
+            else candidates_in(self._boxes[frame], self._embeddings),
             poses=poses,
             people=None if self._people is None else people_in(self._people[frame]),
             words=self._words,

@@ -19,7 +19,7 @@ class Candidate:
     id: str = ""
     """The same in every frame that shows this object. Empty until it is tracked."""
     embedding: Float[np.ndarray, "d"] | None = field(default=None, repr=False)
-    """The detector's, of length 1. A box that was given has none."""
+    """The detector's, of length 1. A box that the user gave has none."""
 
 
 Candidates = tuple[Candidate, ...]

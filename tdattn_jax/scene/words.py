@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from tdattn_jax.geometry.boxes import Box, as_box
 
@@ -40,6 +39,8 @@ def split_line(line: Word) -> Iterator[Word]:
 
 def lines_of(words: Iterable[Word]) -> list[Words]:
     """Runs of words that stand side by side, such as a label or a table's cell, from the top."""
+    from scipy.sparse.csgraph import connected_components  # Slow, and most commands have no words.
+
     ordered = sorted(words, key=lambda word: (word.box, word.text))
     if not ordered:
         return []

@@ -10,10 +10,12 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from tdattn_jax.data import cvat
 from tdattn_jax.data.clip import Clip
+from tdattn_jax.data.embeddings import Embeddings, embeddings_path, write_embeddings
 from tdattn_jax.data.episodes import EPISODE_COLUMNS, GUESSES
 from tdattn_jax.data.importers.draft import Draft
 from tdattn_jax.data.table_writing import table_writer
@@ -82,6 +84,8 @@ class _Watched:
         self.frames, self.objects, self.people = frames, _Tracks(), _Tracks()
         self.scores: dict[tuple[str, int], float] = {}
         """By a candidate's id and a frame that the model has seen."""
+        self.embeddings: dict[str, np.ndarray] = {}
+        """By a candidate's id: the sum over its frames."""
         self.seen: list[int] = []
         self._choices: dict[str, dict[int, tuple[str, float]]] = defaultdict(dict)
         """By person and frame: the id of the attended object, or "", and the score."""
@@ -102,9 +106,15 @@ class _Watched:
         for found in result.candidates:
             self.objects.tracks[found.id].label = found.label  # Later ones are surer.
             self.scores[found.id, frame] = round(found.score, 3)
+            if found.embedding is not None:
+                self.embeddings[found.id] = self.embeddings.get(found.id, 0) + found.embedding
 
     def score(self, name: str, frame: int) -> float:
         return self.scores[name, self.seen[bisect.bisect(self.seen, frame) - 1]]
+
+    def mean_embeddings(self) -> Embeddings:
+        totals = enumerate(map(self.embeddings.get, self.objects.tracks), 1)
+        return {str(n): each / np.linalg.norm(each) for n, each in totals if each is not None}
 
     def guesses(self) -> Iterator[Row]:
         numbers = {name: number for number, name in enumerate(self.objects.tracks, 1)}
@@ -140,6 +150,8 @@ def _write_clip(clip: Clip, watched: _Watched, draft: Draft) -> None:
             values: Row = {"label": track.label, "object": number, "guess": key.attended}
             values["score"] = watched.score(name, key.frame)
             draft.box(clip.name, key.box, frame=key.frame, **values)
+    if embeddings := watched.mean_embeddings():
+        write_embeddings(embeddings_path(draft.root, clip.name), embeddings)
     for name, track in watched.people.tracks.items():
         for key in track.filled(info.frames):
             draft.box(clip.name, key.box, "people", frame=key.frame, person=name)

@@ -12,13 +12,16 @@ import pytest
 from defusedxml import ElementTree
 from playwright.sync_api import expect
 
+import tdattn_jax
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.labels import Labels
 from tdattn_jax.geometry.boxes import iou
 from tdattn_jax.media.frames import read_frames
 from tdattn_jax.media.pictures import resize
 from tdattn_jax.media.video import VideoWriter
+from tdattn_jax.perception.sources import Sources
 from tdattn_jax.runs.run import Run
+from tdattn_jax.scene.candidates import boxes_of
 from tests.media.films import encode
 
 CORNERS = ["x1", "y1", "x2", "y2"]
@@ -217,3 +220,13 @@ def test_areas_are_drawn_on_a_stimulus_with_its_gaze(folder, page, serve):
     np.testing.assert_allclose(areas[CORNERS], [(10, 20, 80, 90), (100, 50, 190, 95)], atol=0.5)
     assert (len(areas["points"].iloc[1].split()), areas["end_ms"].iloc[1]) == (6, 800)
     assert page.locator("b, img[src=x], i:not(:empty)").count() == 0
+
+
+def test_training_sees_drafted_objects_as_the_detector_did(draft):
+    (clip,) = DataFolder.open(draft).clips
+    drafted = Sources(clip).at(0).candidates
+    detected = next(tdattn_jax.load("objects-base").predict(clip.media, clip.text)).candidates
+    overlaps = iou(boxes_of(drafted), boxes_of(detected))
+    twins = [(drafted[row], detected[column]) for row, column in np.argwhere(overlaps > 0.95)]
+    assert len(twins) >= 3
+    assert min(ours.embedding @ theirs.embedding for ours, theirs in twins) > 0.85
