@@ -1,7 +1,6 @@
 """Frames in any order, numbered exactly as `read_frames` numbers them."""
 
 import functools
-import itertools
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator
@@ -62,19 +61,13 @@ class FrameReader:
 
     def _index(self) -> None:
         with open_input(str(self._path.absolute())) as container:
+            first = next(container.decode(video_stream(container, self._path))).pts
+        with open_input(str(self._path.absolute())) as container:
             stream = video_stream(container, self._path)
             interval_s, tick_s = frame_interval(stream), float(stream.time_base)
             restarts = container.format.flags & pyav().format.Flags.ts_discont.value
             misstates_order = container.format.name == "avi" and stream.codec_context.has_b_frames
-            shown = (p for p in container.demux(stream) if p.size and not p.is_discard)
-            try:
-                stamps, is_key = np.array([(p.pts, p.is_keyframe) for p in shown], float).T
-            except pyav().FFmpegError as error:
-                raise UserError(
-                    f"{self._path} is damaged ({error.strerror}). Copy or export it again."
-                ) from None
-        with open_input(str(self._path.absolute())) as container:
-            first = next(container.decode(video_stream(container, self._path))).pts
+            stamps, is_key = _from_header(stream, first) or _from_packets(stream, self._path)
 
         are_sound = first in stamps and len(np.unique(stamps[np.isfinite(stamps)])) == len(stamps)
         if restarts or misstates_order or not are_sound:
@@ -88,22 +81,31 @@ class FrameReader:
         self.duration_s = float(self.times_s[-1]) + interval_s
 
     def _decode_to(self, wanted: int) -> None:
-        key = int(self._key_frames[np.searchsorted(self._key_frames, wanted, "right") - 1])
-        if not key <= self._next <= wanted:
-            self._decoding = self._from_key_frame(key) if len(self._stamps) else self._from_start()
+        keys = self._key_frames[: np.searchsorted(self._key_frames, wanted, "right")].tolist()
+        if keys[-1] <= self._next <= wanted and self._reaches(wanted):
+            return
+        # The frames next to a key frame may also need the one before it.
+        for key in keys[::-1][:2] if len(self._stamps) else ():
+            self._decoding = self._from_key_frame(key)
+            if self._reaches(wanted):
+                return
+
+        self._stamps, self._key_frames = np.zeros(0, int), np.zeros(1, int)
+        self._decoding = self._from_start()
+        if not self._reaches(wanted):
+            raise video.broken(self._path, wanted, float(self.times_s[wanted]))
+
+    def _reaches(self, wanted: int) -> bool:
         self._next = -1
         for frame, load in self._decoding:
             self._kept[frame] = load
             self._kept.move_to_end(frame)
             if len(self._kept) > max(1, _KEPT_PIXELS // (self.size[0] * self.size[1])):
                 self._kept.popitem(last=False)
-            if frame == wanted:
+            if frame >= wanted:
                 self._next = frame + 1
-                return
-        if not len(self._stamps):
-            raise video.broken(self._path, wanted, float(self.times_s[wanted]))
-        self._stamps, self._key_frames = np.zeros(0, int), np.zeros(1, int)
-        self._decode_to(wanted)
+                return frame == wanted
+        return False
 
     def _from_start(self) -> Iterator[tuple[int, Load]]:
         return enumerate(load for _, load in video.decode(self._path))
@@ -112,17 +114,47 @@ class FrameReader:
         """Ends at the first frame that is not the one that the packets promised."""
         with open_input(str(self._path.absolute())) as container:
             stream = video_stream(container, self._path)
-            stream.thread_type = "AUTO"
+            stream.thread_type, undecodable = "AUTO", pyav().FFmpegError
             try:
                 if key:
                     container.seek(int(self._stamps[key]), stream=stream)
-                decoded: Iterator[Any] = itertools.dropwhile(
-                    lambda frame: frame.pts is not None and frame.pts < self._stamps[key],
-                    container.decode(stream),
-                )
-                for number, frame in zip(range(key, len(self)), decoded, strict=False):
-                    if frame.pts != self._stamps[number]:
+                number = -1
+                for frame in container.decode(stream):
+                    if number >= 0:
+                        number += 1
+                    elif frame.key_frame or not key:
+                        number = int(self._stamps.searchsorted(frame.pts))
+                    else:
+                        continue
+                    if number >= len(self) or frame.pts != self._stamps[number]:
                         return
                     yield number, functools.partial(self._display.rgb, frame)
-            except pyav().FFmpegError:
+            except undecodable:
                 return
+
+
+def _from_header(stream: Any, first: int) -> tuple[np.ndarray, np.ndarray] | None:
+    """Each frame's timestamp and whether it is a key frame, without reading through the file.
+
+    An MP4's header gives FFmpeg only the times of decoding. They tell the times of showing if the
+    rate is constant, or if no frame is reordered.
+    """
+    if "mp4" not in stream.container.format.name or len(stream.index_entries) != stream.frames:
+        return None
+    entries = [
+        (e.timestamp, e.is_keyframe, e.is_discard or not e.size) for e in stream.index_entries
+    ]
+    stamps, is_key, is_unused = np.array(entries, float).reshape(-1, 3).T
+    is_uneven = stream.codec_context.has_b_frames and len(np.unique(np.diff(stamps))) > 1
+    if not entries or is_uneven or is_unused.any() or not is_key[0]:
+        return None
+    return stamps - stamps[0] + first, is_key
+
+
+def _from_packets(stream: Any, path: Path) -> tuple[np.ndarray, np.ndarray]:
+    shown = (p for p in stream.container.demux(stream) if p.size and not p.is_discard)
+    try:
+        stamps, is_key = np.array([(p.pts, p.is_keyframe) for p in shown], float).T
+    except pyav().FFmpegError as error:
+        raise UserError(f"{path} is damaged ({error.strerror}). Copy or export it again.") from None
+    return stamps, is_key
