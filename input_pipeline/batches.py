@@ -43,7 +43,7 @@ def training_batches(
     def read() -> Iterator[tuple[Any, ...]]:
         try:
             for step in steps:
-                records, views, masks = [], [], []
+                records, views, masks = [], [], list[tuple[bool, bool]]()
                 for window in (windows[step * clips + slot] for slot in slots):
                     for sequence, frames in window.parts:
                         records += sequences[sequence].read(frames)

@@ -57,7 +57,8 @@ class RegionTracker:
 
     def _detect(self, picture: Picture) -> Regions:
         seam = quietest_column(picture) if self._wraps else 0
-        found = Regions(*owl_model.propose(self._settings.detector, np.roll(picture, -seam, 1)))
+        proposals = owl_model.propose(self._settings.detector, np.roll(picture, -seam, 1))
+        found = Regions(*map(np.asarray, proposals))
         return found._replace(boxes=found.boxes + np.tile([seam / picture.shape[1], 0], 2))
 
     def _carried(self, regions: Regions, flows: list[Flow]) -> Regions:
