@@ -86,7 +86,7 @@ gaze-base: .venv/.cpu  ## rebuild the built-in run 'gaze-base'; SETS names its d
 		$(PHOTOS) --set train.steps=450
 	$(BIN)/tdattn train scripts/gaze-base.toml --run runs/gaze-base --records data/records \
 		$(PHOTOS) --data "$(SETS)/video_gaze" --data data/searches --init runs/gaze-photos \
-		--set train.steps=360 --set train.learning_rate=2e-3
+		--set train.steps=240 --set train.learning_rate=2e-3
 	$(BIN)/python -m scripts.ship_run runs/gaze-base gaze-base
 
 objects-base: .venv/.cpu  ## rebuild the built-in run 'objects-base'; SETS names its data folders
