@@ -1,7 +1,9 @@
 """Runs the manual's `sh` and `python` blocks, and parses the commands in its other blocks."""
 
+import itertools
 import re
 import shlex
+from contextlib import closing
 from pathlib import Path
 
 import typer
@@ -9,6 +11,8 @@ import typer
 from tdattn_jax.cli.main import app
 from tdattn_jax.configs.loading import load_config
 from tdattn_jax.data.importers.mapping import load_layouts
+from tdattn_jax.media.frames import read_frames
+from tdattn_jax.media.video import VideoWriter
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted(
@@ -36,7 +40,9 @@ def commands(block):
 def test_the_examples_run(tdattn, real, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "photo.jpg").symlink_to(real / "osie/data/stimuli/1035.jpg")
-    (tmp_path / "video.mp4").symlink_to(real / "videos/valiant360/overpass-clip.mp4")
+    with closing(VideoWriter(tmp_path / "video.mp4", 30)) as video:
+        for frame in itertools.islice(read_frames(real / "videos/sam2/02_cups.mp4"), 4):
+            video.write(frame.rgb, frame.time_s)
     for block in blocks("sh"):
         for command in commands(block):
             tdattn(*command)

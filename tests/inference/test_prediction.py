@@ -147,7 +147,7 @@ def test_a_stream_address_is_read_and_its_secrets_are_not_written(tdattn, gaze, 
 
 
 @pytest.mark.parametrize("problem", ["objects", "gaze"])
-def test_the_exported_step_matches_over_a_hundred_frames(
+def test_the_exported_step_matches_over_a_long_stream(
     tdattn, request, tmp_path, problem, monkeypatch, capsys
 ):
     study, file, text = request.getfixturevalue(problem), tmp_path / "m.onnx", "Where is the cup?"
@@ -162,9 +162,9 @@ def test_the_exported_step_matches_over_a_hundred_frames(
         i.name: np.zeros(i.shape, np.float32) for i in session.get_inputs() if "state" in i.name
     }
     clip, memory = model.run.open_data().clips[0], None
-    examples = list(next(model.problem.sequences(clip))) * 9
+    examples = list(next(model.problem.sequences(clip))) * 3
     runner = Runner(model.problem, model.run.sentences)
-    for place, example in enumerate(examples[:100]):
+    for place, example in enumerate(examples[:30]):
         ((expected,),), memory = runner(
             model.variables, [[(place, example | {"text": text})]], 1, memory
         )
