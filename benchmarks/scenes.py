@@ -1,11 +1,11 @@
 """How often the attended object is among the detected candidates, and how often a run boxes it.
 
-    python -m benchmarks.scenes RUN DATA...
+    python -m benchmarks.scenes RUN DATA... [--split val]
 
-Every split counts, so this is for runs that were not trained on these folders.
+Without --split every clip counts, which is fair only to a run that was not trained on them.
 """
 
-import sys
+import argparse
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -48,11 +48,17 @@ def show(name: str, rows: pd.DataFrame) -> None:
 
 
 if __name__ == "__main__":
-    run = tdattn_jax.load(sys.argv[1])
-    for root in map(Path, sys.argv[2:]):
-        table = pd.DataFrame(
-            [row for clip in DataFolder.open(root).clips for row in frames(run, clip)]
-        )
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("run")
+    parser.add_argument("data", nargs="+", type=Path)
+    parser.add_argument("--split")
+    options = parser.parse_args()
+
+    run = tdattn_jax.load(options.run)
+    for root in options.data:
+        folder = DataFolder.open(root)
+        clips = folder.require_split(options.split) if options.split else folder.clips
+        table = pd.DataFrame([row for clip in clips for row in frames(run, clip)])
         show(root.name, table)
         if table["shows a hand"].any():
             show(f"{root.name}, with a hand", table[table["shows a hand"]])
