@@ -105,10 +105,10 @@ class PairTest:
         shares = np.bincount(owners, self.shares)
         gaps = np.bincount(owners, self.shares * (values - self.shares @ values))
         cells = np.unique(people * (stimuli.max() + 1) + stimuli, return_inverse=True)[1]
-        of_cells = inflation * (np.bincount(cells, scaled) ** 2).sum()
+        # A trial's influence holds its pairs' noise twice, and the stimuli's variance only once.
+        of_cells = inflation * (np.bincount(cells, scaled) ** 2).sum() / 2
         of_stimuli = Variance((gaps**2 / (1 - shares)).sum(), df)
         both = two_way(of_people, of_stimuli, Variance(of_cells, df * of_people.df))
-        # A trial's influence holds its pairs' noise twice, so too much may have been taken off.
         return Variance(max(both.value, of_stimuli.value), both.df)
 
 

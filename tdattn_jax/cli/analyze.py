@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -41,6 +42,8 @@ def analyze(
     ] = False,
 ) -> None:
     """Compare gaze between conditions, in maps, measures and areas. Needs no training."""
+    # The matrices are small, so further threads would only spin on the cores that draw the figures.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from tdattn_jax.configs.gaze import GazeConfig
     from tdattn_jax.configs.loading import load_config, updated
     from tdattn_jax.configs.objects import ObjectsConfig

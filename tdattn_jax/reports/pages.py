@@ -13,6 +13,7 @@ from typing import Any
 import jinja2
 import matplotlib
 import numpy as np
+from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontEntry, fontManager
 from matplotlib.text import Text
@@ -53,8 +54,24 @@ def save_figure(figure: Figure, stem: Path) -> None:
     stem.parent.mkdir(exist_ok=True)
     figure.savefig(f"{stem}.png", dpi=PAPER_DPI, pil_kwargs={"compress_level": 1})
     figure.set_layout_engine(None)
-    with matplotlib.rc_context({"pdf.compression": 1, "image.composite_image": False}):
-        figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
+    with (
+        matplotlib.rc_context(_choose_fonts(figure) | {"image.composite_image": False}),
+        PdfPages(f"{stem}.pdf", metadata={"CreationDate": None}) as pages,
+    ):
+        _compress_quickly(pages._ensure_file())  # type: ignore[attr-defined]
+        figure.savefig(pages, format="pdf")
+
+
+def _compress_quickly(pdf: Any) -> None:
+    """Matplotlib has no setting for how hard a PDF's pictures are compressed, which would take a
+    third of a study's whole analysis. This changes only the one file that is being written."""
+    write_png = pdf._writePng
+
+    def write_quickly(picture: Image.Image) -> Any:
+        picture.encoderinfo = {"compress_level": 1}
+        return write_png(picture)
+
+    pdf._writePng = write_quickly
 
 
 def use_small_font(figure: Figure) -> None:
@@ -82,17 +99,20 @@ def _small_font() -> tempfile.TemporaryDirectory[str]:
 
 class _AnyScriptFigure(Figure):
     def savefig(self, *args: Any, **kwargs: Any) -> None:
-        """Each text is first given the fonts that its characters need."""
-        used: set[Path] = set()
-        for text in self.findobj(Text):
-            if not text.get_text().isascii():
-                fonts = dict.fromkeys(font for font, _ in font_runs(text.get_text()))
-                text.set_fontfamily([_family(font) for font in fonts])
-                used.update(fonts)
-        # Only TrueType outlines can be embedded in a PDF as Type 42.
-        truetype = all(font.suffix.lower() == ".ttf" for font in used)
-        with matplotlib.rc_context({} if truetype else {"pdf.fonttype": 3}):
+        with matplotlib.rc_context(_choose_fonts(self)):
             super().savefig(*args, **kwargs)
+
+
+def _choose_fonts(figure: Figure) -> Any:
+    """Gives each text the fonts that its characters need. Returns the settings to save it with."""
+    used: set[Path] = set()
+    for text in figure.findobj(Text):
+        if not text.get_text().isascii():
+            fonts = dict.fromkeys(font for font, _ in font_runs(text.get_text()))
+            text.set_fontfamily([_family(font) for font in fonts])
+            used.update(fonts)
+    # Only TrueType outlines can be embedded in a PDF as Type 42.
+    return {} if all(font.suffix.lower() == ".ttf" for font in used) else {"pdf.fonttype": 3}
 
 
 @functools.cache
