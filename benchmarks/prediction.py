@@ -58,7 +58,9 @@ def live(options: Options) -> None:
     frames = [each.rgb for each in read_frames(footage(options, 4 if options.small else 100))]
     for run in options.only or [name for name in options.runs if name.endswith("-base")]:
         model = tdattn_jax.load(run)
-        model.stream(_TEXT, wait=True).step(frames[0])  # It loads and compiles every stage.
+        warming = model.stream(_TEXT, wait=True)  # Stages load as the footage first needs them.
+        for second, rgb in enumerate(frames[::_FPS]):
+            warming.step(rgb, second)
         stream = model.stream(_TEXT)
 
         def step(numbered: tuple[int, np.ndarray], stream: Any = stream) -> None:
