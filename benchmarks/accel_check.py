@@ -88,12 +88,11 @@ def _speeds(presets: Sequence[str], machine: Machine, deadline: float) -> Iterat
     longest, so it comes last.
     """
     training, rates = machine.platform != "cpu", {}
-    peers = {
-        "PyTorch float32": ("float32", False),
-        f"torch.compile {machine.precision}": (machine.precision, True),
-    }
-    contenders = {f"JAX {machine.precision}": None}
-    contenders |= dict(list(peers.items())[: {"gpu": 2, "cpu": 1}.get(machine.platform, 0)])
+    contenders: dict[str, tuple[str, bool] | None] = {f"JAX {machine.precision}": None}
+    if machine.platform != "tpu":
+        contenders["PyTorch float32"] = "float32", False
+    if machine.platform == "gpu":
+        contenders[f"torch.compile {machine.precision}"] = machine.precision, True
     for label, peer in contenders.items():
         for preset in presets:
             work = training, *(_CLIPS[preset] if training else (1, 1))

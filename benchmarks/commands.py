@@ -39,7 +39,7 @@ def train_gaze(options: Options) -> None:
     ours = {"ours": lambda: train(options, "gaze", data, run)}
     readings = with_workers(peers(options, "gaze", True), 1, ours)
     (own,) = readings.pop("ours")
-    scored = [sys.executable, "-m", "tdattn_jax", "eval", run, "--json"]
+    scored = [sys.executable, "-m", "tdattn_jax", "eval", str(run), "--json"]
     report = json.loads(subprocess.run(scored, capture_output=True, check=True).stdout)
     frames = [
         f"{own['value'] * r[0]['value']:.0f} frames of {name}" for name, r in readings.items()

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -26,7 +26,7 @@ class Options:
     data: Path | None
     _numbers: Iterator[int] = field(default_factory=itertools.count)
 
-    def chosen(self, names: Sequence[str]) -> list[str]:
+    def chosen(self, names: Iterable[str]) -> list[str]:
         return [name for name in names if not self.only or name in self.only]
 
     @property
