@@ -9,7 +9,7 @@ from jaxtyping import Array, Float, Key
 
 from tdattn_jax.configs.gaze import GazeModel
 from tdattn_jax.core.types import Arrays
-from tdattn_jax.gaze.cue_encoder import CueEncoder
+from tdattn_jax.gaze.cue_encoder import AppearanceEncoder, CueEncoder
 from tdattn_jax.gaze.cue_mixture import CueMixture
 from tdattn_jax.gaze.cues import CUE_SETS
 from tdattn_jax.gaze.encoders import AttentiveEncoder, LightEncoder
@@ -24,6 +24,8 @@ from tdattn_jax.layers.mode import Mode
 from tdattn_jax.layers.recurrent import scan_frames
 
 ENCODERS = {"light": LightEncoder, "attentive": AttentiveEncoder}
+FEATURES = "features_"
+"""With a stride after it, the name of an input that holds a frozen backbone's features."""
 _TIME_SCALES_S = np.array([0.3, 1, 3], np.float32)
 
 
@@ -64,15 +66,18 @@ class GazeNetwork(nn.Module):
         if keys is not None and model.cue_dropout:
             text *= noise.kept(keys, 0, model.cue_dropout, 1, 1)
         text = flat(text)
-        x, skip = ENCODERS[model.encoder](model, mode, name="encoder")(flat(batch["image"]), keys)
+        x, skip = ENCODERS[model.encoder](model, mode, name="encoder")(_seen(batch), keys)
         if model.cues:
             x, skip = CueEncoder(model.cues, mode, name="cues")(flat(batch["cues"]), x, skip)
+        if "things" in model.cues:
+            x += AppearanceEncoder(model, mode, name="things")(flat(batch["appearance"]), x, keys)
         if model.encoder == "light":
             # People start where the screen put them, and search before they find.
             clock = jnp.exp(-flat(batch["time_s"] * self.timed)[:, None] / _TIME_SCALES_S)
             words = nn.Dense(32, use_bias=False, name="clock")(clock - 0.5) / 2
             if model.film:
-                words += nn.Dense(32, use_bias=False, name="words")(text)
+                zeros = nn.initializers.zeros  # So `--init` can add it to a network that had none.
+                words += nn.Dense(32, use_bias=False, kernel_init=zeros, name="words")(text)
             x = FilmBlock(mode, size=1, name="film0")(x, words)
             x = FilmBlock(mode, name="film1")(x, words)
             x = FilmBlock(mode, name="compare")(add_global_max_context(x, mode), words)
@@ -122,3 +127,11 @@ class GazeNetwork(nn.Module):
         logits = upsample(logits, wrap)
         area = cell_areas(logits.shape[1], logits.shape[2], wrap)[..., None]
         return nn.softmax(logits + jnp.log(area), axis=(1, 2)) / area
+
+
+def _seen(batch: Arrays) -> Array | dict[int, Array]:
+    """The frames, or else the backbone's features of them by stride."""
+    if "image" in batch:
+        return flat(batch["image"])
+    names = [name for name in batch if name.startswith(FEATURES)]
+    return {int(name.removeprefix(FEATURES)): flat(batch[name]) for name in names}
