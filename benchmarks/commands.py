@@ -28,7 +28,7 @@ def train(options: Options, preset: str, data: Path, run: Path, *more: str) -> R
 def trained(options: Options, problem: str) -> Path:
     """A run that is good enough to time."""
     if not (run := options.work / f"run-{problem}").exists():
-        data = options.synthetic(problem, 4 if options.small else 24)
+        data = options.synthetic(problem, 8 if options.small else 24)
         train(options, problem, data, run, f"--set=train.steps={_STEPS}")
     return run
 
@@ -76,7 +76,9 @@ def training(options: Options) -> None:
     """`prepare`, `train` and `eval`. Two sizes of data show whether the memory grows."""
     show("tdattn --help", [command("--help") for _ in range(options.rounds)], "s")
     for problem in options.problems:
-        sizes = {n: options.synthetic(problem, n) for n in ((4, 8) if options.small else (24, 240))}
+        sizes = {
+            n: options.synthetic(problem, n) for n in ((8, 16) if options.small else (24, 240))
+        }
         for clips, data in sizes.items():
             reading = command("prepare", problem, "--data", data, "--records", options.new_folder())
             show(f"prepare {problem}, {clips} clips", [reading], "s")
