@@ -53,6 +53,14 @@ def test_a_click_lasts_until_the_next_change_and_guesses_need_confirming(folder,
     assert trained_on(root) == ". . . . . . 2 2 . 2"
 
 
+def test_a_label_ends_with_its_track_and_leaves_the_rest_to_the_guesses(folder, review):
+    tab = review(folder(boxes=BOXES))
+    tab.label(0, ["2"])
+    tab.label(2, ["1"], gone=5)
+    tab.edit("accept", frame=6, person="")
+    assert tab.episodes() == [(0, 2, ["2"]), (2, 5, ["1"]), (5, 7, ["2"])]
+
+
 def test_objects_are_merged_renamed_and_removed(folder, review):
     tab = review(root := folder(boxes=BOXES + "v,8,140,10,170,90,vase,7,,0,\n"))
     tab.label(0, ["1"])
@@ -133,6 +141,37 @@ def test_boxes_without_ids_are_linked_and_a_photo_takes_a_drawn_one(folder, revi
     assert trained_on(root) == " ".join("1" * 10)
     (pen,) = Labels(DataFolder.open(root).clips[0]).attended(0, "")
     assert (pen.label, pen.box) == ("pen", (150, 80, 190, 100))
+
+
+def test_a_redrawn_box_moves_from_here_on_and_keeps_its_other_cells(folder, review):
+    poses = "clip,frame,joint,x,y\nv,0,nose,90,10\nv,0,left_wrist,120,80\n"
+    tab = review(root := folder(boxes=BOXES, poses=poses))
+    assert tab.get("boxes")["people"][0] == [["", 90, 10, 120, 80]]
+    tab.edit("draw", frame=7, box=[100, 20, 130, 80], object="2", person="", attended=True)
+    tab.wait_for()
+    jug = pd.read_csv(root / "boxes.csv").query("object == 2").set_index("frame").sort_index()
+    assert jug["x1"].tolist() == [150] * 7 + [100] * 3
+    assert (jug["Offset (mm)"][7], {*jug["label"]}) == (-7.5, {"jug"})
+    assert trained_on(root) == ". . . . . . . 2 2 2"
+
+
+def test_a_folder_without_boxes_gets_its_table(folder, review):
+    tab = review(root := folder())
+    tab.edit("draw", frame=5, box=[100, 20, 190, 80], name="pen", person="", attended=True)
+    tab.wait_for()
+    assert trained_on(root) == ". . . . . 1 1 1 1 1"
+
+
+def test_tables_that_undo_has_emptied_still_open(folder, review):
+    tab = review(root := folder(), "a")
+    tab.edit("area", name="title", points=[[10, 10], [190, 10], [99, 90]])
+    tab.edit("draw", box=[100, 20, 190, 80], person="")
+    tab.edit("step", text="read")
+    for _ in range(3):
+        tab.edit("undo")
+    tab.wait_for()
+    assert (root / "areas.csv").exists() and not DataFolder.open(root).clips[0].tables
+    assert review(root, "a").state["areas"] == []
 
 
 @pytest.mark.parametrize(
