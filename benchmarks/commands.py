@@ -28,7 +28,7 @@ def train(options: Options, preset: str, data: Path, run: Path, *more: str) -> R
 def trained(options: Options, problem: str) -> Path:
     """A run that is good enough to time."""
     if not (run := options.work / f"run-{problem}").exists():
-        data = options.synthetic(problem, 4 if options.small else 24)
+        data = options.synthetic(problem, 8 if options.small else 24)
         train(options, problem, data, run, f"--set=train.steps={_STEPS}")
     return run
 
@@ -39,7 +39,7 @@ def train_gaze(options: Options) -> None:
     ours = {"ours": lambda: train(options, "gaze", data, run)}
     readings = with_workers(peers(options, "gaze", True), 1, ours)
     (own,) = readings.pop("ours")
-    scored = [sys.executable, "-m", "tdattn_jax", "eval", run, "--json"]
+    scored = [sys.executable, "-m", "tdattn_jax", "eval", str(run), "--json"]
     report = json.loads(subprocess.run(scored, capture_output=True, check=True).stdout)
     frames = [
         f"{own['value'] * r[0]['value']:.0f} frames of {name}" for name, r in readings.items()
@@ -76,7 +76,9 @@ def training(options: Options) -> None:
     """`prepare`, `train` and `eval`. Two sizes of data show whether the memory grows."""
     show("tdattn --help", [command("--help") for _ in range(options.rounds)], "s")
     for problem in options.problems:
-        sizes = {n: options.synthetic(problem, n) for n in ((4, 8) if options.small else (24, 240))}
+        sizes = {
+            n: options.synthetic(problem, n) for n in ((8, 16) if options.small else (24, 240))
+        }
         for clips, data in sizes.items():
             reading = command("prepare", problem, "--data", data, "--records", options.new_folder())
             show(f"prepare {problem}, {clips} clips", [reading], "s")
