@@ -39,7 +39,6 @@ def commands(block):
 
 def test_the_examples_run(tdattn, real, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "photo.jpg").symlink_to(real / "osie/data/stimuli/1035.jpg")
     with closing(VideoWriter(tmp_path / "video.mp4", 30)) as video:
         for frame in itertools.islice(read_frames(real / "videos/sam2/02_cups.mp4"), 4):
             video.write(frame.rgb, frame.time_s)
@@ -48,7 +47,7 @@ def test_the_examples_run(tdattn, real, tmp_path, monkeypatch):
             tdattn(*command)
     for block in blocks("python"):
         exec(block, {})
-    assert (tmp_path / "out/photo/overlay.png").exists()
+    assert (tmp_path / "out/video/overlay.mp4").exists()
     assert (tmp_path / "runs/demo/report-test.html").exists()
 
 
