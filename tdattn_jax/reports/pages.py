@@ -58,7 +58,7 @@ def save_figure(figure: Figure, stem: Path) -> None:
         matplotlib.rc_context(_choose_fonts(figure) | {"image.composite_image": False}),
         PdfPages(f"{stem}.pdf", metadata={"CreationDate": None}) as pages,
     ):
-        _compress_quickly(pages._ensure_file())  # type: ignore[attr-defined]
+        _compress_quickly(pages._ensure_file())
         figure.savefig(pages, format="pdf")
 
 
