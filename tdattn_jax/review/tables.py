@@ -128,6 +128,8 @@ class StoredTable:
         tidy = {keyword(n) if keyword(n) in known else n.strip("\ufeff ") for n in header} - {""}
         if tidy != set(header) or len(tidy) < len(header) or not tidy >= set(required):
             return None
+        if not _quotes_enclose_cells(self.path.read_bytes(), self._separator):
+            return None
 
         kinds = {name: known[name].kind if name in known else "text" for name in header}
         try:
@@ -155,6 +157,17 @@ class StoredTable:
                 return None
         self._header = header
         return rows
+
+
+def _quotes_enclose_cells(content: bytes, separator: str) -> bool:
+    """Whether they all do, each on one line. Arrow would drop any other, or join rows after it."""
+    if b'"' not in content:
+        return True
+    data = np.frombuffer(b"\n%b\n" % content, np.uint8)
+    quotes, line_ends = (np.flatnonzero(data == ord(mark)) for mark in '"\n')
+    outside = np.append(data[quotes[::2] - 1], data[quotes[1::2] + 1])
+    at_edges = np.isin(outside, list(f'"\r\n{separator}'.encode())).all()
+    return bool(at_edges and not (quotes.searchsorted(line_ends) % 2).any())
 
 
 def _write(rows: pd.DataFrame, path: Path, separator: str) -> None:

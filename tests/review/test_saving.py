@@ -191,6 +191,15 @@ def test_a_table_as_a_spreadsheet_saved_it_gives_the_same_and_is_kept(folder, re
     assert (root / ".review/originals/boxes.csv").read_bytes() == saved
 
 
+@pytest.mark.parametrize("text", ['"Cup" is where?', '"find it', ' "find"', '"a, ""b"""'])
+def test_quotes_in_another_clips_text_survive_a_rewrite(folder, review, text):
+    root = folder(clips=f"clip,media,text\nv,v.mp4,x\na,a.png,{text}\nb,a.png,y\n")
+    before = {clip.name: clip.text for clip in DataFolder.open(root).clips}
+    (tab := review(root)).edit("describe", text="pour")
+    tab.wait_for()
+    assert {clip.name: clip.text for clip in DataFolder.open(root).clips} == before | {"v": "pour"}
+
+
 def test_a_workbook_is_shown_but_never_rewritten(folder, review):
     root = folder(boxes=BOXES)
     pd.read_csv(root / "boxes.csv").to_excel(root / "boxes.xlsx", index=False)
