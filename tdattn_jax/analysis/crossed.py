@@ -157,13 +157,15 @@ class Design:
         people, stimuli, sides = self._units.people, self._units.stimuli, self._sides
         clusters = _indicators(people), _indicators(stimuli), _indicators(people, stimuli)
         model = self.within_people, self.within_strata
+        fewest = min(len(np.unique(people[sides == side])) for side in np.unique(sides))
+        replicated = fewest > 1 or len(np.unique(people)) == 1
 
         # Each sum is cleared of the other factor's intercepts, which would only add noise to it.
         cleared = (model[0], True), (True, model[1]), (True, True)
         sums = [
             _Sum(self._fit(*m), self._weights, c) for m, c in zip(cleared, clusters, strict=True)
         ]
-        if all(each.noise for each in sums):
+        if replicated and all(each.noise for each in sums):
             slopes = _indicators(people, sides), _indicators(stimuli, sides)
             expected = np.array([[*map(each.expected, slopes), each.noise] for each in sums])
             if np.linalg.cond(expected) < _WORST_CONDITIONING:
@@ -174,8 +176,6 @@ class Design:
 
         # There is one person or one stimulus, or each person has stimuli of their own.
         sums = [_Sum(self._fit(*model), self._weights, each) for each in clusters]
-        fewest = min(len(np.unique(people[sides == side])) for side in np.unique(sides))
-        replicated = fewest > 1 or len(np.unique(people)) == 1
         self.over_people = replicated and bool(sums[0].noise)
         self.over_stimuli = replicated and bool(sums[1].noise)
         kept = self.over_people, self.over_stimuli, self.over_people and self.over_stimuli

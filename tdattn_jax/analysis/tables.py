@@ -1,6 +1,7 @@
 """The tables for R or a spreadsheet: a row for each trial, each area in it, and each transition."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 
 import pandas as pd
 
@@ -12,6 +13,7 @@ from tdattn_jax.data.cells import keyword
 _TRIAL = ["clip", "participant", "trial"]
 _FIRST_COLUMNS = ["clip", "participant", "correct", "fixations", "viewing_ms", "latitude"]
 _AREA_KEYS = ["area", "from_area", "to_area", "transitions"]
+_NUMBER_OR_BLANK = r"([+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?|NA)?"
 
 
 def tables(findings: Findings, with_split: bool) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -41,4 +43,11 @@ def _conditions(findings: Findings, taken: set[str], with_split: bool) -> pd.Dat
                 columns[f"{name}_condition"] = cells
             else:
                 columns[shown] = condition_values(study, name)
-    return pd.DataFrame(columns)
+    return pd.DataFrame({name: _signed_as_numbers(cells) for name, cells in columns.items()})
+
+
+def _signed_as_numbers(cells: pd.Series) -> pd.Series:
+    """In a column of numbers. As text they would get an apostrophe, and R would read words."""
+    if not cells.str.fullmatch(_NUMBER_OR_BLANK).all():
+        return cells
+    return cells.map(lambda cell: Decimal(cell) if cell.startswith(("+", "-")) else cell)

@@ -9,7 +9,7 @@ from jaxtyping import Float
 from tdattn_jax.data.checks import CLIP, LabelTable
 from tdattn_jax.data.object_tables import CORNERS
 from tdattn_jax.data.scale import check_not_shares
-from tdattn_jax.data.tables import Column, Table
+from tdattn_jax.data.tables import NO_VALUE, Column, Table
 from tdattn_jax.geometry.shapes import around_points
 
 _OVERHANG = 0.02
@@ -38,7 +38,7 @@ def _check_areas(table: Table, media: pd.DataFrame) -> None:
     def refuse(wrong: pd.Series, fault: str) -> None:
         table.refuse(wrong, lambda row: f"the area '{row['area']}' of '{row['clip']}' {fault}")
 
-    drawn = rows["points"] != ""
+    drawn = ~rows["points"].str.lower().isin(NO_VALUE)
     shapes = [polygon(points) for points in rows["points"][drawn]]
     around = [[np.nan] * 4 if shape is None else around_points(shape) for shape in shapes]
     rows.loc[drawn, CORNERS] = np.reshape(around, (-1, 4))

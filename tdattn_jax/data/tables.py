@@ -18,7 +18,7 @@ _GUARD = r"^'([=+\-@])"
 """The apostrophe that keeps a spreadsheet from running text as a formula."""
 _FLAG = re.compile(r"(1|true|yes|y)|(0|false|no|n)")
 _ZERO_DECIMALS = re.compile(r"([.,]0+)?(e[+-]?0+)?$")
-_NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".")
+NO_VALUE = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", ".")
 _NUMERIC = ("number", "count")
 _SHEET_ROWS = 10_000_000
 """More than a workbook's sheet can hold."""
@@ -73,7 +73,7 @@ class NotAFlag(UserError, ValueError):
 
 def as_flag(value: object) -> int | None:
     """None for no value. Raises NotAFlag for one that is not a flag."""
-    if (written := str(value).strip().lower()) in _NO_VALUE:
+    if (written := str(value).strip().lower()) in NO_VALUE:
         return None
     if np.isnan(found := flag(written)):
         raise NotAFlag(f"'{written[:40]}' is neither true nor false. Write 1 or 0.")
@@ -142,7 +142,7 @@ def typed_table(
 
 def _typed(table: Table, column: Column, numbers: Mapping[str, Numbers]) -> pd.Series:
     name, cells = column.name, table.rows[column.name]
-    blank = cells == "" if column.kind == "text" else cells.str.lower().isin(_NO_VALUE)
+    blank = cells == "" if column.kind == "text" else cells.str.lower().isin(NO_VALUE)
     if not (column.optional or column.blanks):
         table.refuse(blank, lambda _: f"{name} has no value. Fill it in, or remove the row.")
     if column.kind == "text":

@@ -8,6 +8,9 @@ from tdattn_jax.analysis.findings import Findings
 from tdattn_jax.data.object_tables import CORNERS
 from tdattn_jax.reports.analysis_wording import listed
 
+_MOST_AREAS = 6
+"""Of those that one sentence names."""
+
 
 def limits(findings: Findings) -> Iterator[str]:
     """What could not be tested, or holds less widely than a reader would assume."""
@@ -55,6 +58,14 @@ def limits(findings: Findings) -> Iterator[str]:
                 f"come from the choice of stimuli: {'; '.join(apart[:6])}"
                 f"{'; and more' * (len(apart) > 6)}."
             )
+        if lone := _one_sided_areas(findings, factor):
+            names = [f"“{area}” (only for “{value}”)" for area, value in lone.items()]
+            names[_MOST_AREAS:] = [f"{len(lone) - _MOST_AREAS} more"] * (len(lone) > _MOST_AREAS)
+            yield (
+                f"These areas exist for only one value of '{factor.column}', so they are not "
+                f"compared: {listed(names)}. To compare one, give it rows in areas.csv for the "
+                "other clips too."
+            )
         if moved := _areas_that_move(findings, factor):
             yield (
                 f"Areas such as “{min(moved)}” are drawn differently for each value of "
@@ -67,6 +78,16 @@ def limits(findings: Findings) -> Iterator[str]:
                 f"{f' (and of {len(few) - 1} more pairs)' * (len(few) > 1)} cannot be tested: no "
                 "stimulus has enough people in each."
             )
+
+
+def _one_sided_areas(findings: Findings, factor: Factor) -> dict[str, str]:
+    """Those that the trials of only one condition have, each with that condition."""
+    found = {}
+    for measure, shares in findings.tested.items() if factor.pairs else ():
+        if measure.name == "fixation_share":
+            values = set(factor.values[shares.index].unique()) - {""}
+            found |= {measure.area: values.pop()} if len(values) == 1 else {}
+    return found
 
 
 def _areas_that_move(findings: Findings, factor: Factor) -> set[str]:

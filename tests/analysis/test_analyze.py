@@ -12,6 +12,7 @@ from tdattn_jax.analysis.tables import tables
 from tdattn_jax.analysis.viewing import Viewing
 from tdattn_jax.configs.gaze import GazeData
 from tdattn_jax.data.folder import DataFolder
+from tdattn_jax.data.table_writing import write_table
 from tdattn_jax.media.pictures import write_picture
 from tdattn_jax.reports.analysis_limits import limits
 from tdattn_jax.reports.analysis_wording import answer
@@ -132,6 +133,29 @@ def test_a_column_that_cannot_be_compared_is_named(two_tasks):
     }.items():
         with pytest.raises(UserError, match=message):
             choose_factors(study, [column], [])
+
+
+def findings_by(root, column):
+    study = study_of(root)
+    return Findings.of(study, choose_factors(study, [column], []), with_found(study, None))
+
+
+def test_an_area_of_one_condition_is_named(two_tasks):
+    with ((root := two_tasks(4, 2)) / "areas.csv").open("a") as areas:
+        areas.write("0.1,title,0,0,100,50\n")
+    (note,) = (each for each in limits(findings_by(root, "task")) if "only one value" in each)
+    assert "“title” (only for “find”)" in note and "legend" not in note
+
+
+def test_one_person_who_saw_every_stimulus_is_no_group(two_tasks):
+    rows = pd.read_csv((root := two_tasks(6, 3)) / "fixations.csv", dtype=str)
+    rows["dose"] = np.where(rows["participant"] == "p0", "-0.5", "+1")
+    rows.to_csv(root / "fixations.csv", index=False)
+    findings = findings_by(root, "dose")
+    assert findings.contrasts and not any(each.interval for each in findings.contrasts)
+
+    write_table(root / "trials.csv", dict(tables(findings, False))["trials.csv"].to_dict("records"))
+    assert set(pd.read_csv(root / "trials.csv")["dose"]) == {-0.5, 1}
 
 
 def test_a_condition_without_gaze_is_named(folder):

@@ -109,6 +109,12 @@ def test_gaze_without_times_has_counts_and_no_dwell(folder):
         measured(folder(areas=AREAS))
 
 
+def test_areas_as_r_saves_them_give_the_same(folder):
+    clean = measured(root := folder(areas=AREAS, fixations=FIXATIONS)).trials
+    pd.read_csv(root / "areas.csv").to_csv(root / "areas.csv", na_rep="NA")
+    pd.testing.assert_frame_equal(measured(root).trials, clean)
+
+
 def test_words_become_areas(folder):
     root = folder(
         clips="clip,media,text\na,a.png,How many apples in 2005?\n",
