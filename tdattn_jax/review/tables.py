@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from tdattn_jax.data.cells import keyword
+from tdattn_jax.data.cells import Sheet, keyword
 from tdattn_jax.data.folder import find_table
 from tdattn_jax.data.table_writing import guarded
 from tdattn_jax.data.tables import Column, as_texts, read_table
@@ -50,11 +50,14 @@ class StoredTable:
         self.path = find_table(folder, name) or folder / f"{name}.csv"
         self.stamp = stamp_of(self.path)
         self._header: list[str] = []
+        self._headings: dict[str, str] = {}
+        """By its name in `rows`, each heading that is blank or repeats another."""
         self._is_plain = True
         if not self.stamp:
             rows = pd.DataFrame()
         elif (rows := self._read_plain()) is None:
             rows, self._is_plain = read_table(self.path, columns, others=True).rows, False
+            self._add_unnamed(rows)
             self._header = [name for name in rows if name not in self._unused(rows)]
         self.rows = self.typed(rows.reset_index(drop=True))
 
@@ -90,7 +93,8 @@ class StoredTable:
         """`announce` learns the new file's stamp before that file takes the table's place."""
         self.require_writable()
         with atomic_file(self.path.resolve()) as temporary:
-            _write(rows.drop(columns=self._unused(rows)), temporary, self._separator)
+            used = rows.drop(columns=self._unused(rows))
+            _write(used, [self._headings.get(n, n) for n in used], temporary, self._separator)
             if self.stamp and not self.has_changed:
                 shutil.copymode(self.path, temporary)
                 self._keep_original(originals)
@@ -98,6 +102,17 @@ class StoredTable:
             if self.has_changed:
                 raise ChangedOutside(f"{self.path.name} was changed by another program.")
         self.stamp, self._is_plain = stamp, True
+
+    def _add_unnamed(self, rows: pd.DataFrame) -> None:
+        """`read_table` leaves out columns without a name of their own, which may hold notes."""
+        sheet = Sheet.open_all(self.path, [c.name for c in self._columns if not c.optional])[0]
+        places = [n for n, name in enumerate(sheet.header) if name in ("", *sheet.header[:n])]
+        if places and not sheet.name:  # A workbook is never rewritten.
+            for place, cells in pd.concat(chunk[places] for chunk in sheet.chunks()).items():
+                if (cells != "").any():
+                    name = f" {len(self._headings)}"  # No heading starts with a space.
+                    self._headings[name] = sheet.header[place]
+                    rows.insert(min(place, rows.shape[1]), name, as_texts(cells))
 
     def _unused(self, rows: pd.DataFrame) -> list[str]:
         """The optional columns that the file does not have, and that are blank."""
@@ -170,7 +185,7 @@ def _quotes_enclose_cells(content: bytes, separator: str) -> bool:
     return bool(at_edges and not (quotes.searchsorted(line_ends) % 2).any())
 
 
-def _write(rows: pd.DataFrame, path: Path, separator: str) -> None:
+def _write(rows: pd.DataFrame, headings: list[str], path: Path, separator: str) -> None:
     columns, needs_quotes = {}, False
     for name, cells in rows.items():
         if pd.api.types.is_numeric_dtype(cells):
@@ -182,7 +197,7 @@ def _write(rows: pd.DataFrame, path: Path, separator: str) -> None:
         columns[name] = pc.take(pa.array([text or None for text in texts], pa.string()), codes)
 
     header = io.StringIO()
-    csv.writer(header, delimiter=separator, lineterminator="\n").writerow(map(guarded, rows))
+    csv.writer(header, delimiter=separator, lineterminator="\n").writerow(map(guarded, headings))
     options = pyarrow.csv.WriteOptions(
         include_header=False,
         delimiter=separator,

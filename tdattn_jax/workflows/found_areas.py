@@ -86,7 +86,7 @@ def method(objects: Perception | None, words: bool) -> str:
     """Sentences for the methods paragraph, each with a space after it."""
     of_objects = (
         "Areas of named objects were detected by OWL-ViT, and of people also by BlazePose, and "
-        " followed through videos at "
+        "followed through videos at "
         f"{OBJECT_FPS} frames a second. "
     )
     of_words = (

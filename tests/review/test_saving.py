@@ -200,6 +200,13 @@ def test_quotes_in_another_clips_text_survive_a_rewrite(folder, review, text):
     assert {clip.name: clip.text for clip in DataFolder.open(root).clips} == before | {"v": "pour"}
 
 
+def test_columns_without_a_heading_of_their_own_are_kept(folder, review):
+    clips = ",clip,media,text,note,note,\n1,v,v.mp4,{},dim,late,again\n2,a,a.png,y,,,\n"
+    (tab := review(root := folder(clips=clips.format("x")))).edit("describe", text="pour")
+    tab.wait_for()
+    assert (root / "clips.csv").read_text() == clips.format("pour")
+
+
 def test_a_workbook_is_shown_but_never_rewritten(folder, review):
     root = folder(boxes=BOXES)
     pd.read_csv(root / "boxes.csv").to_excel(root / "boxes.xlsx", index=False)
