@@ -82,7 +82,7 @@ def limits(findings: Findings) -> Iterator[str]:
 
 def _one_sided_areas(findings: Findings, factor: Factor) -> dict[str, str]:
     """Those that the trials of only one condition have, each with that condition."""
-    found = {}
+    found: dict[str, str] = {}
     for measure, shares in findings.tested.items() if factor.pairs else ():
         if measure.name == "fixation_share":
             values = set(factor.values[shares.index].unique()) - {""}
