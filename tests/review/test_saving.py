@@ -191,6 +191,22 @@ def test_a_table_as_a_spreadsheet_saved_it_gives_the_same_and_is_kept(folder, re
     assert (root / ".review/originals/boxes.csv").read_bytes() == saved
 
 
+@pytest.mark.parametrize("text", ['"Cup" is where?', '"find it', ' "find"', '"a, ""b"""'])
+def test_quotes_in_another_clips_text_survive_a_rewrite(folder, review, text):
+    root = folder(clips=f"clip,media,text\nv,v.mp4,x\na,a.png,{text}\nb,a.png,y\n")
+    before = {clip.name: clip.text for clip in DataFolder.open(root).clips}
+    (tab := review(root)).edit("describe", text="pour")
+    tab.wait_for()
+    assert {clip.name: clip.text for clip in DataFolder.open(root).clips} == before | {"v": "pour"}
+
+
+def test_columns_without_a_heading_of_their_own_are_kept(folder, review):
+    clips = ",clip,media,text,note,note,\n1,v,v.mp4,{},dim,late,again\n2,a,a.png,y,,,\n"
+    (tab := review(root := folder(clips=clips.format("x")))).edit("describe", text="pour")
+    tab.wait_for()
+    assert (root / "clips.csv").read_text() == clips.format("pour")
+
+
 def test_a_workbook_is_shown_but_never_rewritten(folder, review):
     root = folder(boxes=BOXES)
     pd.read_csv(root / "boxes.csv").to_excel(root / "boxes.xlsx", index=False)
