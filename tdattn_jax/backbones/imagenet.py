@@ -25,6 +25,8 @@ _HUB = {
     "vgg16": "timm/vgg16.tv_in1k",
     "dinov2-small": "facebook/dinov2-small",
 }
+_REVISIONS = {_HUB["resnet18"]: "bbd144b3e5565108aad885f145491d11bc6ce807"}
+"""Of the trunks that built-in runs depend on."""
 _MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
 _DEVIATION = np.array([0.229, 0.224, 0.225], np.float32) * 255
 
@@ -59,7 +61,8 @@ def with_pretrained(variables: Tree, config: ModelConfig, option: str) -> Tree:
         return variables
     imagenet = config.backbone_weights == "imagenet"
     source = _HUB[config.backbone] if imagenet else config.backbone_weights
-    tensors = functools.cache(lambda: open_tensors(model_folder(source, option)))
+    revision = _REVISIONS.get(source)
+    tensors = functools.cache(lambda: open_tensors(model_folder(source, option, revision)))
 
     def visit(collections: Tree, name: str) -> Tree:
         if name.startswith(PREFIX):
