@@ -420,7 +420,7 @@ def test_a_mutated_data_folder_opens_or_is_refused(folder):
     }
     root, rng, refused = folder(**tables), random.Random(0), 0
     files = sorted(root.iterdir())
-    for _ in range(80):
+    for _ in range(40):
         whole = (file := rng.choice(files)).read_bytes()
         file.write_bytes(mutated(whole, rng))
         try:

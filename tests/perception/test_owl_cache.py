@@ -10,7 +10,7 @@ def test_a_picture_is_looked_at_once_and_the_cache_is_bounded(monkeypatch):
         seen.append(rgb.shape)
         return rgb.sum()
 
-    monkeypatch.setattr(owl_model, "_compiled_vision", lambda model, shape: network)
+    monkeypatch.setattr(owl_model, "_compiled_vision", lambda model, shape, canvas: network)
     monkeypatch.setattr(owl_model, "_vision_variables", lambda model: None)
     ones = np.ones((32, 64, 3), np.uint8)
     assert owl_model.propose("a", ones) == owl_model.propose("a", ones.copy()) == ones.size

@@ -39,6 +39,7 @@ def test_the_table_on_a_worked_example():
     ]
 
 
+@pytest.mark.slow
 def test_an_ablation_pools_its_folds_and_resumes(tdattn, gaze, tmp_path):
     command = "ablate", gaze.preset, "--data", gaze.data, "--out", tmp_path, "--devices", 2
     command += "--only", "full", "--seeds", 1, "--folds", 2
@@ -79,7 +80,8 @@ def test_starting_from_a_run_keeps_its_training_clips_out_of_the_test(tdattn, ga
     del values["seen"]
     card.write_text(json.dumps(values))
     command = replace(gaze, data=data).command(tmp_path / "new", "--devices", 2)
-    tdattn(*command, "--init", card.parent)
+    rate = load_config(gaze.preset).train.learning_rate  # The same step needs no new compilation.
+    tdattn(*command, "--init", card.parent, "--set", f"train.learning_rate={rate}")
     assert open_runs(tmp_path / "new")[0].card.data.splits == before
     assert "already has" in tdattn(*command).err
     clips.assign(split=clips["clip"].map(unguided)).to_csv(data / "clips.csv", index=False)

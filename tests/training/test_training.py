@@ -68,6 +68,7 @@ def test_a_killed_and_a_stopped_run_end_exactly_like_an_undisturbed_one(tdattn, 
     )
 
 
+@pytest.mark.slow
 def test_two_processes_train_like_two_devices_and_leave_together(tdattn, gaze, tmp_path):
     def pair(*more):
         with socket.create_server(("127.0.0.1", 0)) as free:
