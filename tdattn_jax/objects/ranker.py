@@ -167,6 +167,8 @@ def _close_up_logits(batch: Arrays) -> Float[Array, "b t n"]:
     cue = dict(zip(COLUMNS, jnp.moveaxis(batch["cues"], -1, 0), strict=True))
     headless = 1 - batch["stance"][..., STANCE.index("headed"), None]
     contact = sum(_PRIOR[name] * cue[name] for name in _CLOSE_UP_CUES)
+    # A hand also touches the box of its own arm, and that of the wall behind it.
+    contact *= (1 - cue["person"]) * (1 - cue["backdrop"]) ** 2
     return _CLOSE_UP_GAIN * headless * contact - _SURFACE_COST * cue["surface"] * (1 - cue["named"])
 
 
