@@ -18,7 +18,6 @@ from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.gaze_tables import ALL, GROUPS
 from tdattn_jax.gaze.cues import CUE_SETS, cue_maps, cue_shape
 from tdattn_jax.gaze.loss import loss_terms
-from tdattn_jax.gaze.mean_map import mean_map
 from tdattn_jax.gaze.network import FEATURES, GazeNetwork
 from tdattn_jax.gaze.observed import Observed, Target, observed
 from tdattn_jax.gaze.thing_cues import appearance, appearance_shape
@@ -39,7 +38,7 @@ _MOST_KEPT_FRAMES = 5000
 
 @dataclass(frozen=True, eq=False)
 class GazeProblem(Problem):
-    """Its facts: the `projection`, the names of its `maps`, and the training set's `mean_map`."""
+    """Its facts: the `projection`, and the names of its `maps`."""
 
     config: GazeConfig
     reads_features: bool = False
@@ -78,7 +77,6 @@ class GazeProblem(Problem):
         facts = {
             "projection": projection,
             "maps": list(GROUPS) if any(map(_tells_answers, clips)) else [ALL],
-            "mean_map": mean_map(clips, data).astype(float).round(3).tolist(),
         }
         return cls(cast(GazeConfig, fit_clip_length(config, max(lengths))), facts)
 
