@@ -31,8 +31,8 @@ def candidates_in(rows: Rows, embeddings: Embeddings | None = None) -> Candidate
     if not rows:
         return ()
     scores = np.nan_to_num(rows["score"], nan=1).tolist()
-    looks = map((embeddings or {}).get, rows["object"])
-    return tuple(map(Candidate, _boxes(rows), rows["label"], scores, rows["object"], looks))
+    vectors = map((embeddings or {}).get, rows["object"])
+    return tuple(map(Candidate, _boxes(rows), rows["label"], scores, rows["object"], vectors))
 
 
 def poses_in(rows: Rows) -> dict[str, Pose]:

@@ -30,7 +30,7 @@ _HELD_IOU, _SAME_KIND = 0.07, 0.9
 _SKIN = 0.78
 """The share of its colours that a box has in common with the middle of a hand."""
 _TORSO = 0.25
-"""The least share of a person's box."""
+"""The share of a person's box from which a thing on them may be their clothes."""
 _FAVOUR = 5
 """The odds are multiplied by this for what is named or at a hand, and again in someone's reach."""
 

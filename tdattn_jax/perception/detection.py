@@ -15,7 +15,10 @@ from tdattn_jax.scene.candidates import Candidate
 
 _WORDS = (*BODY, *BACKGROUND, *GENERAL, *THINGS)
 _LEAST_SCORE = 0.2
-_PATCH, _WIDE, _LEAST_WIDE = 32, 16 / 9, 1.55
+_PATCH = 32
+"""The side of the detector's patches, in pixels."""
+_WIDE, _LEAST_WIDE = 16 / 9, 1.55
+"""The aspect ratio that a wide frame is detected at, and that from which a frame counts as wide."""
 
 # The rest are logits, or differences of logits.
 _SCORE_OFFSET = 4.5
