@@ -76,17 +76,18 @@ saliency: .venv/.cpu  ## rebuild the built-in run 'saliency'; OSIE names the dow
 	$(BIN)/tdattn eval runs/saliency
 	$(BIN)/python -m scripts.ship_run runs/saliency saliency
 
-PHOTOS = --data "$(SETS)/tis" --data data/osie --data "$(SETS)/eyecrowd"
+PHOTOS = --data "$(SETS)/tis" --data data/osie --data data/osie-mirrored --data "$(SETS)/eyecrowd"
 gaze-base: .venv/.cpu  ## rebuild the built-in run 'gaze-base'; SETS names its data folders
 	@test -n "$(SETS)" || { echo "error: name the folder that holds tis, eyecrowd, video_gaze and \
 	the OSIE download as osie, as in make gaze-base SETS=dir" >&2; exit 2; }
 	test -d data/osie || $(BIN)/tdattn import osie "$(SETS)/osie" data/osie
+	test -d data/osie-mirrored || $(BIN)/python -m scripts.mirror_photos data/osie data/osie-mirrored
 	test -d data/searches || $(BIN)/python -m scripts.simulate_search "$(SETS)/tis" data/searches
 	$(BIN)/tdattn train scripts/gaze-base.toml --run runs/gaze-photos --records data/records \
-		$(PHOTOS) --set train.steps=450
+		$(PHOTOS) --set train.steps=720
 	$(BIN)/tdattn train scripts/gaze-base.toml --run runs/gaze-base --records data/records \
 		$(PHOTOS) --data "$(SETS)/video_gaze" --data data/searches --init runs/gaze-photos \
-		--set train.steps=240 --set train.learning_rate=2e-3
+		--set train.steps=300 --set train.learning_rate=1.5e-3
 	$(BIN)/python -m scripts.ship_run runs/gaze-base gaze-base
 
 objects-base: .venv/.cpu  ## rebuild the built-in run 'objects-base'; SETS names its data folders
@@ -94,8 +95,9 @@ objects-base: .venv/.cpu  ## rebuild the built-in run 'objects-base'; SETS names
 	and stanford40, as in make objects-base SETS=dir" >&2; exit 2; }
 	test -d data/priors || $(BIN)/python -m scripts.ship_objects_priors "$(SETS)/vcoco/without_pictures.csv" data/priors
 	test -d data/stanford40-labelled || $(BIN)/python -m scripts.label_stanford40 "$(SETS)/stanford40" data/stanford40-labelled
+	test -d data/touches || $(BIN)/python -m scripts.attribute_touches "$(SETS)/osie_touched" data/touches
 	$(BIN)/tdattn train scripts/objects-base.toml --run runs/objects-base --records data/records \
-		$(foreach set,vcoco osie_touched gazefollow,--data "$(SETS)/$(set)") \
+		--data "$(SETS)/vcoco" --data "$(SETS)/gazefollow" --data data/touches \
 		--data data/priors --data data/stanford40-labelled
 	$(BIN)/python -m scripts.ship_run runs/objects-base objects-base
 

@@ -25,7 +25,8 @@ from tdattn_jax.system.files import new_folder
 WORDINGS = read_toml(Path(__file__).with_name("paraphrases.toml"))
 _SIDE = 640
 """COCO's longest side."""
-_PER_VERB = 70
+_PER_ROOT = 13
+"""A verb gets this many clips times the square root of its rows, so that rare verbs count too."""
 _BORROWED, _SCATTERED = 4, 7
 """Wrong boxes: the objects of other rows, placed as they were there; and any thing, anywhere."""
 _WORDING_SHARES = (0.2, 0.15, 0.65)
@@ -34,7 +35,9 @@ _WORDING_SHARES = (0.2, 0.15, 0.65)
 
 def write_priors(source: Path, root: Path) -> None:
     rows, rng = pd.read_csv(source), np.random.default_rng(0)
-    chosen = rows.sample(frac=1, random_state=0).groupby("text").head(_PER_VERB)
+    rows = rows.sample(frac=1, random_state=0)
+    by_verb = rows.groupby("text")["text"]
+    chosen = rows[by_verb.cumcount() < _PER_ROOT * np.sqrt(by_verb.transform("size"))]
     tables: dict[str, list[dict[str, object]]] = defaultdict(list)
     for number, row in chosen.iterrows():
         clip = {"clip": f"prior-{number}"}

@@ -3,7 +3,9 @@
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float
+import numpy as np
+from einops import einsum, reduce
+from jaxtyping import Array, Float, Int
 
 from tdattn_jax.layers.convolution import upsample
 from tdattn_jax.layers.mode import Mode
@@ -44,9 +46,14 @@ class DinoV2(nn.Module):
         `patches` says that the frame already is a whole number of the model's 14-pixel patches.
         """
         n, height, width, _ = x.shape
+        if self.mode.wrap:
+            seams = _quietest_columns(x, _PATCH if patches else 16)
+            x = _rolled(x, -seams * (_PATCH if patches else 16))
         if not patches:
             x = jax.image.resize(x, (n, height // 16 * _PATCH, width // 16 * _PATCH, 3), "linear")
         early, late = self._layers(x)
+        if self.mode.wrap:
+            early, late = _rolled(early, seams), _rolled(late, seams)
         return {8: upsample(early, self.mode.wrap), 16: late}
 
     @nn.nowrap
@@ -69,3 +76,18 @@ class DinoV2(nn.Module):
         norm = nn.LayerNorm(dtype=self.mode.dtype, name="layernorm")
         early, late = (norm(y[:, 1:]).reshape(n, rows, columns, -1) for y in (states[3], x))
         return early, late
+
+
+def _quietest_columns(x: Float[Array, "n h w 3"], cell: int) -> Int[Array, "n"]:
+    """Where each 360° frame is cut open, in cells. A transformer cannot wrap round, but the cut
+    turns with the camera, and so its features do too.
+    """
+    detail = reduce(abs(x[:, 1:] - x[:, :-1]), "n h (w cell) c -> n w", "mean", cell=cell)
+    return (detail + jnp.roll(detail, 1, 1)).argmin(1)
+
+
+def _rolled(x: Float[Array, "n h w c"], shifts: Int[Array, "n"]) -> Float[Array, "n h w c"]:
+    columns = np.arange(x.shape[2])
+    sources = (columns + x.shape[2] - shifts[:, None]) % x.shape[2]
+    moves = (sources[..., None] == columns).astype(x.dtype)
+    return einsum(moves, x, "n to w, n h w c -> n h to c")

@@ -25,7 +25,10 @@ _HUB = {
     "vgg16": "timm/vgg16.tv_in1k",
     "dinov2-small": "facebook/dinov2-small",
 }
-_REVISIONS = {_HUB["resnet18"]: "bbd144b3e5565108aad885f145491d11bc6ce807"}
+_REVISIONS = {
+    _HUB["resnet18"]: "bbd144b3e5565108aad885f145491d11bc6ce807",
+    _HUB["dinov2-small"]: "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+}
 """Of the trunks that built-in runs depend on."""
 _MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
 _DEVIATION = np.array([0.229, 0.224, 0.225], np.float32) * 255

@@ -39,8 +39,12 @@ class CombinedFolder(DataFolder):
                 for c in parts[name].clips
             ]
             if not parts[name].stated_splits:
-                splits = assign_splits(own, _sides_beside(own, clips) | dict(earlier or {}))
-                own = [replace(clip, split=splits[clip.name]) for clip in own]
+                known = _sides_beside(own, clips) | dict(earlier or {})
+                # Under their own names, so that they are divided as the folder is alone.
+                pairs = list(zip(parts[name].clips, own, strict=True))
+                kept_sides = {c.name: known[each.name] for c, each in pairs if each.name in known}
+                splits = assign_splits(parts[name].clips, kept_sides)
+                own = [replace(each, split=splits[c.name]) for c, each in pairs]
             clips += own
 
         clips.sort(key=lambda clip: clip.name)

@@ -2,22 +2,39 @@
 
 import functools
 import threading
+from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float
+from scipy.special import softmax
 
 from tdattn_jax.backbones.sentences import SentenceEncoder
 from tdattn_jax.perception import owl_model
-from tdattn_jax.perception.vocabulary import BACKGROUND, BODY, GENERAL, OBJECT, THINGS
+from tdattn_jax.perception.vocabulary import BACKGROUND, BODY, FACE, GENERAL, HAND, OBJECT, THINGS
 from tdattn_jax.scene.candidates import Candidate, Candidates
 
 _WORDS = (*BODY, *BACKGROUND, *GENERAL, *THINGS)
 _GROUP_STARTS = np.cumsum([0, len(BODY), len(BACKGROUND), len(GENERAL)])
 KINDS = ("body", "background", "general", "thing")
 """The groups of the detector's words."""
+_LABELS = {word: label for word, label in (BODY | THINGS).items() if label not in (HAND, FACE)}
+_BY_LABEL = np.array(
+    [[_LABELS.get(w) == own for w in _WORDS] for own in sorted({*_LABELS.values()})]
+)
+LABEL_COUNT = len(_BY_LABEL)
+"""Of what the detector has a name for. A ranker has weights for each of these labels."""
 _SHARPNESS = 20.0
 """Turns the detector's cosines into logits, so that the best few words share a box."""
 _REMEMBERED_LABELS = 4096
+
+
+class Described(NamedTuple):
+    vectors: Float[np.ndarray, "n d"]
+    """Of length 1, or 0 for a nameless given box."""
+    kinds: Float[np.ndarray, "n kinds"]
+    """The shares of `KINDS`."""
+    fits: Float[np.ndarray, "n labels"]
+    """1 for the label that fits best, and less for the others."""
 
 
 class Meanings:
@@ -32,23 +49,23 @@ class Meanings:
     def size(self) -> int:
         return self._encoder.config.hidden_size
 
-    def __call__(
-        self, candidates: Candidates, detector: str
-    ) -> tuple[Float[np.ndarray, "n d"], Float[np.ndarray, "n kinds"]]:
-        """Vectors of length 1, or 0 for a nameless given box; and the shares of `KINDS`."""
+    def __call__(self, candidates: Candidates, detector: str) -> Described:
         vectors = np.zeros((len(candidates), self.size), np.float32)
         kinds = np.zeros((len(candidates), len(KINDS)), np.float32)
+        cosines = np.zeros((len(candidates), len(_WORDS)), np.float32)
         with self._lock:
+            for row, each in enumerate(candidates):
+                if _is_named(each):
+                    vectors[row] = self._label(each.label)
+                    cosines[row] = self._vocabulary[0] @ vectors[row]
             if rows := [n for n, each in enumerate(candidates) if each.embedding is not None]:
                 embeddings = np.array([candidates[row].embedding for row in rows])
-                cosines = embeddings @ owl_model.embed_words(detector, _WORDS).T
-                shares = np.exp(_SHARPNESS * (cosines - cosines.max(1, keepdims=True)))
-                shares /= shares.sum(1, keepdims=True)
-                vectors[rows] = _unit(shares @ self._vocabulary[0])
+                cosines[rows] = embeddings @ owl_model.embed_words(detector, _WORDS).T
+                shares = softmax(_SHARPNESS * cosines[rows], 1)
+                vectors[rows] += _unit(shares @ self._vocabulary[0])
                 kinds[rows] = np.add.reduceat(shares, _GROUP_STARTS, axis=1)
-            for row, each in enumerate(candidates):
-                vectors[row] += self._label(each.label) if _is_named(each) else 0
-        return _unit(vectors), kinds
+        fits = np.exp(_SHARPNESS * (cosines - cosines.max(1, keepdims=True)))
+        return Described(_unit(vectors), kinds, (fits[:, None] * _BY_LABEL).max(-1))
 
     @functools.cached_property
     def _vocabulary(self) -> tuple[Float[np.ndarray, "words d"], Float[np.ndarray, "d"]]:

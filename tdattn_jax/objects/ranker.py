@@ -11,11 +11,13 @@ from tdattn_jax.core.types import Arrays, Tree
 from tdattn_jax.geometry import boxes
 from tdattn_jax.layers import noise
 from tdattn_jax.objects.choice import MATCH_IOU
+from tdattn_jax.objects.expectation import Expectation
 from tdattn_jax.objects.ranker_inputs import BEARINGS, COLUMNS, CUES, STANCE
+from tdattn_jax.perception.holding import LEAST_GRASP
 
 PADDING_LOGIT = -1e4
 _PRIOR = {
-    "objectness": 0.75, "grasp": 1.0, "near": 1.0, "whole": 2.0, "face": 0.3, "named": 2.0,
+    "objectness": 1.1, "grasp": 1.0, "near": 1.0, "whole": 2.0, "face": 0.3, "named": 2.0,
     "person": -1.5, "worn": -1.0, "backdrop": -1.5, "surface": -6.0,
     "motion": 0.5, "shared_motion": 1.2,
 }  # fmt: skip
@@ -27,13 +29,16 @@ _CLOSE_UP_CUES, _CLOSE_UP_GAIN = ("grasp", "near", "whole", "shared_motion"), 2.
 Where only hands show, these cues get this much of their fixed weights again."""
 _PRIOR_BEARINGS = {"face": 0.2, "nose": 0.1, "hands": 0.1, "centre": 0.1}
 _PRIOR_LIKENESS = 3.0
+_OWN_SHARE, _EXPECTATION_SHARE, _OBJECTNESS_SHARE = 0.6, 0.35, 0.6
+"""The ranker and the expectation are trained apart, and so err in different photos. With a task,
+a prediction weighs both, by these shares from cross-validation."""
+_LAYOUT, _BODY = ("across", "down", "scale", "shape"), ("shape", "size")
 _DROPPED = ("hands", "pose", "face", "detector")
 """The groups of cues that training hides at times, besides the words."""
 _TASK_WIDTH, _KIND_WIDTH = 16, 16
 _DROPOUT, _KIND_DROPOUT, _WORDS_DROPOUT = 0.2, 0.3, 0.25
 _TEXT_NOISE = 0.7
 """Relative to the vector's own size. It stands for other wordings."""
-_LEAST_GRASP = 0.3
 _ENGAGING = ("near", "ankle", "motion")
 _LEAST_ENGAGEMENT, _IDLE_SHARPNESS = 0.15, 30
 """Without a task, a person is idle whose likely objects are this far from hands and feet."""
@@ -57,7 +62,8 @@ class Ranker(nn.Module):
         """`batch` holds arrays [clip, frame, ...]. `keys`, one a clip, turn the noise on.
 
         Returns `logits` for each candidate, then for an object that is none of them, then for
-        nothing; `look_logits` for each candidate; the point `look`; and the next state.
+        nothing; `look_logits` for each candidate; the point `look`; each candidate's log density
+        `expected`; and the next state.
         """
         batch = _as_seen(batch, self.model, keys)
         cues, meanings, text = batch["cues"], batch["meanings"], batch["text"]
@@ -98,9 +104,14 @@ class Ranker(nn.Module):
         emphasis = 0.3 * dense(task, len(COLUMNS), "emphasis", 0)
         logits += (emphasis[..., None, :] * still).sum(-1)
         logits += 3 * dense(batch["appearance"], 1, "appearance", 0)[..., 0]
-        if keys is None:
-            logits += _close_up_logits(batch)
         logits = jnp.where(present, logits, PADDING_LOGIT)
+
+        layout = cues[..., [COLUMNS.index(name) for name in _LAYOUT]]
+        body = batch["stance"][..., [STANCE.index(name) for name in _BODY]]
+        expected = Expectation(name="expectation")(text, body, batch["fits"], layout)
+        if keys is None:
+            logits = jnp.where(no_task > 0, logits, _combined(logits, expected, batch))
+            logits = jnp.where(present, logits + _close_up_logits(batch), PADDING_LOGIT)
 
         # The person as a whole: whether they attend to any candidate, and where they look.
         shares = jax.lax.stop_gradient(nn.softmax(logits)) * present
@@ -121,7 +132,12 @@ class Ranker(nn.Module):
         look = batch["eye"] + (weights[..., None] * bearings).sum(-2)
 
         state, (logits, look) = _steadied(state, logits, look, batch)
-        return {"logits": logits, "look_logits": look_logits, "look": look}, state
+        return {
+            "logits": logits,
+            "look_logits": look_logits,
+            "look": look,
+            "expected": expected,
+        }, state
 
 
 def _half(key: Key[Array, ""]) -> Array:
@@ -159,7 +175,14 @@ def _is_handled(batch: Arrays) -> Bool[Array, "b t 1"]:
     """Only a handled object shows without its task. Others would teach a bias for showy things."""
     matches = boxes.iou(batch["candidates"], batch["attended"]).max(-1) >= MATCH_IOU
     grasps = matches * batch["cues"][..., COLUMNS.index("grasp")]
-    return grasps.max(-1, keepdims=True) > _LEAST_GRASP
+    return grasps.max(-1, keepdims=True) > LEAST_GRASP
+
+
+def _combined(logits: Array, expected: Array, batch: Arrays) -> Float[Array, "b t n"]:
+    """The candidates' chances are divided anew. The chance that it is none of them is kept."""
+    objectness = batch["cues"][..., COLUMNS.index("objectness")]
+    mixed = _OWN_SHARE * logits + _EXPECTATION_SHARE * expected + _OBJECTNESS_SHARE * objectness
+    return nn.log_softmax(mixed) + nn.logsumexp(logits, -1, keepdims=True)
 
 
 def _close_up_logits(batch: Arrays) -> Float[Array, "b t n"]:

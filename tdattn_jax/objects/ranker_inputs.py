@@ -9,7 +9,7 @@ from jaxtyping import Float
 from tdattn_jax.core.types import Arrays, Field, Kind
 from tdattn_jax.geometry import boxes, skeleton
 from tdattn_jax.objects.evidence import evidence_for
-from tdattn_jax.objects.meanings import KINDS, Meanings
+from tdattn_jax.objects.meanings import KINDS, LABEL_COUNT, Meanings
 from tdattn_jax.perception import holding
 from tdattn_jax.perception.vocabulary import OBJECT
 from tdattn_jax.scene.candidates import MAX_CANDIDATES, Candidate, Candidates, boxes_of
@@ -33,7 +33,17 @@ CUES = {
 COLUMNS = tuple(name for names in CUES.values() for name in names)
 BEARINGS = ("face", "nose", "hands", "body", "centre", "down")
 """The rows of `bearings`: vectors from the head that hint at where the person looks."""
-STANCE = ("headed", "faced", "away", "nosed", "handed", "hands_raised", "size", "head_size")
+STANCE = (
+    "headed",
+    "faced",
+    "away",
+    "nosed",
+    "handed",
+    "hands_raised",
+    "size",
+    "head_size",
+    "shape",
+)
 CLOCK_PERIOD_S = 1024
 """`clock` wraps round, so that float32 holds it to a fraction of a millisecond."""
 _EMBEDDING_SIZE = 512
@@ -51,6 +61,7 @@ def ranker_fields(text_size: int) -> dict[str, Field]:
     shapes = {
         "cues": (MAX_CANDIDATES, len(COLUMNS)),
         "meanings": (MAX_CANDIDATES, text_size),
+        "fits": (MAX_CANDIDATES, LABEL_COUNT),
         "appearance": (MAX_CANDIDATES, _EMBEDDING_SIZE),
         "tracks": (MAX_CANDIDATES,),
         "sights": (MAX_CANDIDATES, 2),
@@ -67,7 +78,7 @@ def ranker_inputs(scene: Scene, person: Person, meanings: Meanings, detector: st
     one looks to see each candidate. They, `eye` and `bearings` are in the unit square.
     """
     candidates, size = scene.candidates_for(person), scene.frame.scale[:2]
-    corners, (vectors, kinds) = boxes_of(candidates), meanings(candidates, detector)
+    corners, (vectors, kinds, fits) = boxes_of(candidates), meanings(candidates, detector)
     table, sights = np.zeros((len(candidates), len(COLUMNS))), boxes.centre(corners)
     if candidates:
         cues: Cues = {**evidence_for(scene, person), **dict(zip(KINDS, kinds.T, strict=True))}
@@ -80,7 +91,8 @@ def ranker_inputs(scene: Scene, person: Person, meanings: Meanings, detector: st
         sights = np.where(cues["person"] > 0, _head_in(corners).T, sights.T).T
 
     tracks = np.array([1 + zlib.crc32(each.id.encode()) % (_ID_RANGE - 1) for each in candidates])
-    rows = {"cues": table, "meanings": vectors, "tracks": tracks, "sights": sights / size}
+    rows = {"cues": table, "meanings": vectors, "fits": fits, "tracks": tracks}
+    rows["sights"] = sights / size
     rows["appearance"] = np.reshape(list(map(_appearance, candidates)), (-1, _EMBEDDING_SIZE))
     inputs = {name: _padded(values) for name, values in rows.items()} | _outlook(person, size)
     inputs["clock"] = np.array(scene.frame.time_s % CLOCK_PERIOD_S)
@@ -220,6 +232,7 @@ def _outlook(person: Person, size: np.ndarray) -> dict[str, np.ndarray]:
         bool(person.hands) * _closeness(np.linalg.norm(hands - eye), 0.4 * reach),
         reach / size.max(),
         4 * boxes.side(np.array(person.face.box)) / size.max() if person.face else 0,
+        np.log(np.divide(*_sides(own))),
     ]
     return {"eye": eye / size, "bearings": np.array(bearings) / size, "stance": np.array(stance)}
 

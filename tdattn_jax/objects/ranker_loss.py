@@ -14,6 +14,9 @@ _LOOK_SPREAD = 0.1
 """In the unit square: about how far those who label a look point are from each other."""
 _WITHOUT_TASK_WEIGHT = 3
 """Labels that were made without a task are few, and no others show what is attended then."""
+_OTHER_WEIGHT = 0.1
+"""Where folders are mixed, the choice learns mostly among detected boxes, and the expectation from
+given ones. Two that learnt from the same photos would make the same mistakes."""
 _DISTANCE_WEIGHT = 10
 """Brings a distance in the unit square to the scale of a cross entropy."""
 
@@ -27,6 +30,8 @@ def ranker_terms(outputs: Arrays, batch: Arrays, weights: ObjectsLoss) -> dict[s
     chances = jax.nn.log_softmax(outputs["logits"])
     choice = -jax.nn.logsumexp(jnp.where(right, chances, PADDING_LOGIT), -1)
 
+    surprise = -(outputs["expected"] * matches).sum(-1) / matches.sum(-1).clip(1)
+
     look, present = batch["looks_at"], batch["tracks"] > 0
     distance = jnp.sqrt(jnp.square(outputs["look"] - look).sum(-1) + 1e-6)
     gaps = jnp.square(batch["sights"] - look[..., None, :]).sum(-1) / (2 * _LOOK_SPREAD**2)
@@ -34,8 +39,12 @@ def ranker_terms(outputs: Arrays, batch: Arrays, weights: ObjectsLoss) -> dict[s
     target = -jax.nn.logsumexp(near, -1) * present.any(-1)
 
     emphasis = jnp.where(batch["text"].any(-1), 1, _WITHOUT_TASK_WEIGHT)
+    detected = batch["appearance"].any((-2, -1))
+    emphasis *= jnp.where(detected, 1, _OTHER_WEIGHT)
+    informative = matches.any(-1) * jnp.where(detected, _OTHER_WEIGHT, 1)
     boxed, looked = (batch[name] & batch["valid_mask"] for name in ("boxed", "looked"))
     return {
         "candidates": Term.of(choice, boxed * emphasis, weights.candidates),
+        "expectation": Term.of(surprise, boxed * informative, weights.candidates),
         "look": Term.of(_DISTANCE_WEIGHT * distance + target, looked, weights.look),
     }

@@ -17,6 +17,11 @@ _WORDS = (*BODY, *BACKGROUND, *GENERAL, *THINGS)
 _LEAST_SCORE = 0.2
 _PATCH = 32
 """The side of the detector's patches, in pixels."""
+_TRAINED_GRID = 24
+"""The patches along each side of the pictures that it was trained on."""
+_SLACK, _SLACK_SHARE, _LEAST_KEPT = 0.13, 0.015, 0.7
+"""Its boxes are this many patches, and this share, longer and wider than hand-drawn ones. On a
+small thing, that is the difference between a hit and a miss."""
 _WIDE, _LEAST_WIDE = 16 / 9, 1.55
 """The aspect ratio that a wide frame is detected at, and that from which a frame counts as wide."""
 
@@ -56,7 +61,7 @@ def detect(
 
     labels, best = _classify(np.asarray(logits), names)
     scores = sigmoid(best + _SCORE_OFFSET)
-    corners = found.boxes.clip(0, 1) * np.tile(rgb.shape[1::-1], 2)
+    corners = _tightened(found.boxes, fitted, size).clip(0, 1) * np.tile(rgb.shape[1::-1], 2)
     wanted = (labels != "") & (scores >= _LEAST_SCORE) & (boxes.area(corners) > 0)
     return [
         Candidate(
@@ -79,6 +84,21 @@ def _fitted(frame: tuple[int, ...], size: tuple[int, int]) -> tuple[int, int]:
     if height / width >= _LEAST_WIDE * size[0] / size[1]:
         return size[0], short_width
     return size
+
+
+def _tightened(
+    corners: Float[np.ndarray, "n 4"], picture: tuple[int, int], canvas: tuple[int, int]
+) -> Float[np.ndarray, "n 4"]:
+    """Without the detector's slack, in the picture's unit square.
+
+    It has learnt to go back from a patch's corner to its centre by half a patch of the trained
+    grid, so on a coarser grid its boxes also lie too far right and down.
+    """
+    patch, grid = _PATCH / np.array(picture[::-1]), np.array(canvas[::-1]) / _PATCH
+    centres = boxes.centre(corners) - patch * (1 - grid / _TRAINED_GRID) / 2
+    sides = corners[:, 2:] - corners[:, :2]
+    sides = np.maximum(sides * (1 - _SLACK_SHARE) - _SLACK * patch, _LEAST_KEPT * sides)
+    return np.c_[centres - sides / 2, centres + sides / 2]
 
 
 def _classify(logits: Logits, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:

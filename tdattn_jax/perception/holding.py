@@ -16,7 +16,7 @@ _CONTACT = 0.2
 """How near a finger is when it touches, in widths of its hand."""
 _SIZE_SPREAD = 1.3
 """Of the logarithm of a held thing's width over the hand's."""
-_LEAST_GRASP = 0.3
+LEAST_GRASP = 0.3
 
 Evidence = Float[np.ndarray, "candidates"]
 
@@ -51,6 +51,6 @@ def with_held_objects(person: Person, candidates: Sequence[Candidate]) -> Person
     def holding(hand: Hand) -> Hand:
         evidence = grasps(hand, things) * np.array([each.score for each in things]) ** 4
         best = int(evidence.argmax())
-        return replace(hand, object=things[best].id) if evidence[best] >= _LEAST_GRASP else hand
+        return replace(hand, object=things[best].id) if evidence[best] >= LEAST_GRASP else hand
 
     return replace(person, hands=tuple(map(holding, person.hands)))

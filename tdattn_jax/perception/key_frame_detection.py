@@ -9,7 +9,7 @@ from jaxtyping import Float
 
 from tdattn_jax.geometry import boxes
 from tdattn_jax.perception.appearance import Picture
-from tdattn_jax.perception.tracks import kind_of
+from tdattn_jax.perception.tracks import kind_of, odds
 from tdattn_jax.perception.vocabulary import OBJECT, PERSON
 from tdattn_jax.scene.candidates import Candidate, boxes_of
 
@@ -19,7 +19,7 @@ Detect = Callable[[Picture, tuple[str, ...], View], Sequence[Candidate]]
 """From a picture, the names to look for, and the kind of view, to every possible box."""
 Boxes = Float[np.ndarray, "n 4"]
 
-_DUPLICATE_IOU = 0.7
+_DUPLICATE_IOU, _VOTING_IOU = 0.7, 0.5
 _MOST_DETECTIONS = 120
 _MOST_CROPS = 2
 _MARGIN = 1.5
@@ -57,7 +57,7 @@ def closer_look(
 
 def best_detections(found: Sequence[Candidate], names: tuple[str, ...]) -> list[Candidate]:
     """Each thing once, the named first. A box around a person is no object, unless it is named."""
-    kept = _distinct(found)
+    kept = _voted(_distinct(found), found)
     people = boxes_of(each for each in kept if each.label == PERSON and each.score > 0.8)
     is_person = (boxes.iou(boxes_of(kept), people) > _DUPLICATE_IOU).any(1)
     kept = [
@@ -66,6 +66,21 @@ def best_detections(found: Sequence[Candidate], names: tuple[str, ...]) -> list[
         if not overlaps or each.label in names or kind_of(each.label) != OBJECT
     ]
     return sorted(kept, key=lambda each: each.label not in names)[:_MOST_DETECTIONS]
+
+
+def _voted(kept: Sequence[Candidate], found: Sequence[Candidate]) -> list[Candidate]:
+    """Each box as the mean of its kind's boxes that overlap it, weighted by their odds.
+
+    A surer box has no vote, or a part of a thing would become a copy of the whole.
+    """
+    (scores, kinds), (all_scores, all_kinds) = (
+        (np.array([each.score for each in group]), [kind_of(each.label) for each in group])
+        for group in (kept, found)
+    )
+    votes = (boxes.iou(boxes_of(kept), boxes_of(found)) > _VOTING_IOU) * odds(all_scores)
+    votes *= np.equal.outer(kinds, all_kinds) & np.greater_equal.outer(scores, all_scores)
+    means = votes @ boxes_of(found) / votes.sum(1, keepdims=True)
+    return [replace(each, box=boxes.as_box(box)) for each, box in zip(kept, means, strict=True)]
 
 
 def _distinct(found: Sequence[Candidate]) -> list[Candidate]:

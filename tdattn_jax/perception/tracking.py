@@ -1,7 +1,6 @@
 """Objects through a video: detected on key frames, and followed between them by flow and look."""
 
 import itertools
-from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -141,7 +140,7 @@ class ObjectTracker:
         self._names = names
         self._key_frames.request()
         for track in self._tracks:
-            track.votes = Counter({track.label: 0})
+            track.votes = {track.label: 0}
 
     def _detection(self, frame: Frame, flow: Flow) -> list[Track] | None:
         """Starts the detection of a key frame, and returns any that has just ended."""

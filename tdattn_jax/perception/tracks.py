@@ -1,6 +1,5 @@
 """One object through a video, and how well a new detection fits it."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -17,6 +16,9 @@ _TURNED, _COVERED = 0.7, 0.58
 """The share of its colours that an object keeps when it turns, and under a hand."""
 _ADAPTATION = 0.4
 """How far one sure detection moves what a track usually is."""
+_OLD_VOTES = 0.6
+"""What a label's votes keep at each detection, so that a track that has slid onto another thing
+soon takes that thing's name."""
 
 
 @dataclass(eq=False)
@@ -28,7 +30,7 @@ class Track:
     embedding: Float[np.ndarray, "d"]
     appearance: Appearance
     """As it looked when it was last detected."""
-    votes: Counter[str]
+    votes: dict[str, float]
     time_s: float
     """Of its last detection."""
     id: str = ""
@@ -52,12 +54,12 @@ class Track:
     def of(cls, found: Candidate, rgb: Picture, frame: Frame, is_named: bool) -> "Track":
         """A name that the user gave has two votes, against one for a word of ours."""
         assert found.embedding is not None
-        box, votes = np.array(found.box) / frame.scale, Counter({found.label: 1 + is_named})
+        box, votes = np.array(found.box) / frame.scale, {found.label: 1.0 + is_named}
         return cls(box, found.score, found.embedding, Appearance(rgb, box), votes, frame.time_s)
 
     @property
     def label(self) -> str:
-        """The commonest word, if it came up in half as many detections as no word did."""
+        """The commonest word of late, if it came up in half as many detections as no word did."""
         return max(self.votes, key=lambda word: self.votes[word] / (2 if word == OBJECT else 1))
 
     def as_candidate(self, scale: np.ndarray) -> Candidate:
@@ -86,7 +88,8 @@ class Track:
         self.score = (self.score + found.score) / 2 if self.kind == OBJECT else found.score
         self.box, self.appearance, self.time_s = found.box, found.appearance, found.time_s
         self.misses, self.visible, self.lost = 0, True, False
-        self.votes.update(found.votes)
+        words = dict.fromkeys((*self.votes, *found.votes))
+        self.votes = {w: _OLD_VOTES * self.votes.get(w, 0) + found.votes.get(w, 0) for w in words}
 
 
 def odds(score: boxes.AnyArray) -> boxes.AnyArray:

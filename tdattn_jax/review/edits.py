@@ -6,56 +6,22 @@ from typing import Annotated, Literal
 import numpy as np
 import pandas as pd
 from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
     Field,
-    NonNegativeFloat,
     NonNegativeInt,
     PrivateAttr,
-    StringConstraints,
 )
 
-from tdattn_jax.data.names import composed
 from tdattn_jax.data.object_tables import CORNERS, MAX_ATTENDED
-from tdattn_jax.geometry.boxes import Box, Point, as_box
-from tdattn_jax.geometry.shapes import around_points
+from tdattn_jax.geometry.boxes import Box
 from tdattn_jax.media.seeking import FrameReader
 from tdattn_jax.review import episodes
+from tdattn_jax.review.edit import Edit, Name, Text, inside_frame
 from tdattn_jax.review.episodes import Episode, Timeline
 from tdattn_jax.review.folder import next_object_number
+from tdattn_jax.review.row_edits import Area, Step
 from tdattn_jax.review.shown_boxes import usual_step
-from tdattn_jax.review.state import Change, ClipState, Row, Timelines
-from tdattn_jax.system import limits
+from tdattn_jax.review.state import Change, ClipState, Timelines
 from tdattn_jax.system.errors import UserError
-
-Text = Annotated[
-    str,
-    StringConstraints(strip_whitespace=True, max_length=limits.TEXT_CHARACTERS),
-    AfterValidator(composed),
-]
-Name = Annotated[Text, Field(min_length=1)]
-_SMALLEST_SIDE = 2
-"""Of a drawn shape, in pixels."""
-
-
-class Edit(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-    frame: NonNegativeInt = 0
-    """The one that the page shows."""
-
-    @property
-    def goes_by_place(self) -> bool:
-        """Whether it names a row by its place in a list, which another tab may have changed."""
-        return False
-
-    def prepare(self, reader: FrameReader) -> None:
-        """Slow work, which holds up no other request."""
-        if self.frame >= len(reader):
-            raise UserError(f"The clip has no frame {self.frame}.")
-
-    def change(self, state: ClipState, reader: FrameReader) -> Change:
-        raise NotImplementedError
 
 
 class _ForPerson(Edit):
@@ -139,7 +105,9 @@ class Draw(_ForPerson):
         from tdattn_jax.review.following import follow
 
         super().prepare(reader)
-        self._found = follow(reader, self.frame, _inside(self.box, reader), self.object is None)
+        self._found = follow(
+            reader, self.frame, inside_frame(self.box, reader), self.object is None
+        )
 
     def change(self, state: ClipState, reader: FrameReader) -> Change:
         name, label = str(next_object_number(state.boxes)), self.name
@@ -244,83 +212,6 @@ class Describe(Edit):
         return Change(text=self.text, subject=self.subject)
 
 
-class _OfRow(Edit):
-    index: NonNegativeInt | None = None
-    """Of the row to change. None adds one."""
-    remove: bool = False
-
-    @property
-    def goes_by_place(self) -> bool:
-        return self.index is not None
-
-    def _rows(self, rows: list[Row], cells: Row) -> list[Row]:
-        if self.index is None:
-            return [*rows, cells]
-        if self.index >= len(rows):
-            raise UserError("That is no longer there.")
-        own = [] if self.remove else [rows[self.index] | cells]
-        return [*rows[: self.index], *own, *rows[self.index + 1 :]]
-
-
-class Step(_OfRow):
-    """A new sub-task lasts from here until the next one, and ends the one before it."""
-
-    kind: Literal["step"]
-    text: Name | None = None
-    span: tuple[NonNegativeInt, NonNegativeInt] | None = None
-    """Its first frame, and the one after its last."""
-
-    def change(self, state: ClipState, reader: FrameReader) -> Change:
-        steps, span, here = state.steps, self.span, self.frame
-        if self.index is None:
-            if not self.text:
-                raise UserError("Give the sub-task a name.")
-            later = [step["start_frame"] for step in steps if step["start_frame"] > here]
-            span = here, min([*later, len(reader)])
-            steps = [
-                step | {"end_frame": here - 1}
-                if step["start_frame"] < here <= step["end_frame"]
-                else step
-                for step in steps
-                if step["start_frame"] != here
-            ]
-        cells: Row = {"text": self.text} if self.text else {}
-        if span:
-            if not span[0] < span[1] <= len(reader):
-                raise UserError("A sub-task has to end after it starts, and within the clip.")
-            cells |= {"start_frame": span[0], "end_frame": span[1] - 1}
-        return Change(steps=self._rows(steps, cells))
-
-
-class Area(_OfRow):
-    kind: Literal["area"]
-    name: Name | None = None
-    box: Box | None = None
-    points: Annotated[list[Point], Field(min_length=3, max_length=120)] | None = None
-    times_ms: tuple[NonNegativeFloat | None, NonNegativeFloat | None] | None = None
-
-    def change(self, state: ClipState, reader: FrameReader) -> Change:
-        if self.index is None and not (self.name and (self.box or self.points)):
-            raise UserError("An area needs a name and a shape.")
-        cells: Row = {"area": self.name} if self.name else {}
-        if self.box:
-            cells |= dict(zip(CORNERS, _inside(self.box, reader), strict=True)) | {"points": ""}
-        elif self.points:
-            corners = np.clip(self.points, 0, reader.size).round(1)
-            cells |= dict(
-                zip(CORNERS, _inside(as_box(around_points(corners)), reader), strict=True)
-            )
-            cells["points"] = " ".join(f"{number:g}" for number in corners.flat)
-        if self.times_ms:
-            start, end = self.times_ms
-            if end is not None and end <= (start or 0):
-                raise UserError("An area has to end after it starts.")
-            if len(reader) > 1 and (start or 0) >= 1000 * reader.duration_s:
-                raise UserError("An area has to start before the video ends.")
-            cells |= {"start_ms": start, "end_ms": end}
-        return Change(areas=self._rows(state.areas, cells))
-
-
 AnyEdit = Annotated[
     Label
     | Accept
@@ -335,13 +226,6 @@ AnyEdit = Annotated[
     | Area,
     Field(discriminator="kind"),
 ]
-
-
-def _inside(box: Box, reader: FrameReader) -> Box:
-    corners = np.sort(np.reshape(box, (2, 2)), axis=0).clip(0, reader.size).round(1)
-    if (corners[1] - corners[0]).min() < _SMALLEST_SIDE:
-        raise UserError("That shape is too small. Draw it again.")
-    return as_box(corners.ravel())
 
 
 def _rows_of(state: ClipState, name: str) -> pd.DataFrame:

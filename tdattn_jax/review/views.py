@@ -17,7 +17,7 @@ from tdattn_jax.data.area_table import polygon
 from tdattn_jax.data.object_tables import CORNERS
 from tdattn_jax.media.pictures import resize
 from tdattn_jax.media.seeking import FrameReader
-from tdattn_jax.review.edits import Edit
+from tdattn_jax.review.edit import Edit
 from tdattn_jax.review.gaze import Gaze
 from tdattn_jax.review.session import OpenClip, Session
 from tdattn_jax.review.shown_boxes import ShownBoxes

@@ -56,6 +56,12 @@ def test_a_folder_without_splits_follows_the_other(tmp_path, stated):
     assert open_folders([b, a]).identity == folder.identity
 
 
+def test_folders_that_share_nothing_are_divided_as_they_are_alone(tmp_path):
+    a, b = photos(tmp_path / "a", range(20)), photos(tmp_path / "b", range(20, 40))
+    together = splits_of(open_folders([a, b]))
+    assert {str(n): together[f"b/{n}"] for n in range(20)} == splits_of(DataFolder.open(b))
+
+
 def test_a_run_knows_its_folders_after_a_move(tmp_path):
     a, b = photos(tmp_path / "x/data", range(12)), photos(tmp_path / "y/data", range(6, 20))
     card = DataCard.of(trained := open_folders([a, b]), fold=False)
