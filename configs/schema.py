@@ -54,6 +54,9 @@ class ModelConfig(Section):
     """`imagenet`, `random`, a hub name, or a folder with `model.safetensors`."""
     frozen_stages: Annotated[int, Field(ge=0, le=5)] = 3
     """How many of the backbone's stages keep their weights."""
+    trunk_gain: PositiveFloat = 1
+    """Scales the backbone's features in the light trunk. Those of `dinov2-small` are 15 times as
+    large as a ResNet's, and drown the gaze cues unless this is about 0.06."""
     trunk_dropout: Annotated[float, Field(ge=0, lt=1)] = 0
     """Chance that a training window loses a channel of the light encoder's backbone."""
     text_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"

@@ -25,6 +25,7 @@ def light_trunk(
         features = {stride: x.astype(mode.dtype) for stride, x in image.items()}
     else:
         features = backbone(config, mode, config.stride)(normalise(image))
+    features = {stride: config.trunk_gain * x for stride, x in features.items()}
     if keys is not None and (rate := config.trunk_dropout):
         features = {s: noise.drop_channels(x, keys, 100 + s, rate) for s, x in features.items()}
 
