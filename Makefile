@@ -5,7 +5,7 @@ PROBLEM = $(shell $(BIN)/python -m tdattn_jax.configs "$(PRESET)")
 DATA ?= data/synthetic-$(PROBLEM)
 RUN ?= runs/$(basename $(notdir $(PRESET)))$(if $(filter file,$(origin DATA)),,-$(notdir $(abspath $(DATA))))
 # The demonstration is a little shorter than a training on your own data.
-SET ?= $(if $(filter objects-file,$(PRESET)-$(origin DATA)),train.steps=270)
+SET ?= $(if $(filter objects-file,$(PRESET)-$(origin DATA)),train.steps=320)
 
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
@@ -87,7 +87,7 @@ gaze-base: .venv/.cpu  ## rebuild the built-in run 'gaze-base'; SETS names its d
 		$(PHOTOS) --set train.steps=720
 	$(BIN)/tdattn train scripts/gaze-base.toml --run runs/gaze-base --records data/records \
 		$(PHOTOS) --data "$(SETS)/video_gaze" --data data/searches --init runs/gaze-photos \
-		--set train.steps=300 --set train.learning_rate=1.5e-3
+		--set train.steps=600 --set train.learning_rate=1.5e-3
 	$(BIN)/python -m scripts.ship_run runs/gaze-base gaze-base
 
 objects-base: .venv/.cpu  ## rebuild the built-in run 'objects-base'; SETS names its data folders

@@ -32,6 +32,8 @@ class CueSet:
     """
     mixed: bool = False
     """Whether each map is a guess at the gaze by itself, so that a weighted sum of them is too."""
+    may_be_blank: bool = False
+    """Whether it is 0 throughout a study that has no words, or no video."""
 
 
 def _with_regions(needs: Needs, config: GazeConfig) -> Needs:
@@ -40,8 +42,10 @@ def _with_regions(needs: Needs, config: GazeConfig) -> Needs:
 
 CUE_SETS = {
     "things": CueSet(thing_cues.NAMES, _with_regions, thing_cues.maps),
-    "grounding": CueSet(grounding_cues.NAMES, _with_regions, grounding_cues.maps),
-    "search": CueSet(search_cues.NAMES, _with_regions, search_cues.maps),
+    "grounding": CueSet(
+        grounding_cues.NAMES, _with_regions, grounding_cues.maps, may_be_blank=True
+    ),
+    "search": CueSet(search_cues.NAMES, _with_regions, search_cues.maps, may_be_blank=True),
     "charts": CueSet(
         chart_cues.NAMES,
         lambda needs, config: replace(needs, text_reader=config.perception.text_reader),
@@ -49,7 +53,10 @@ CUE_SETS = {
         mixed=True,
     ),
     "motion": CueSet(
-        motion_cues.NAMES, lambda needs, _: replace(needs, flow=True), motion_cues.maps
+        motion_cues.NAMES,
+        lambda needs, _: replace(needs, flow=True),
+        motion_cues.maps,
+        may_be_blank=True,
     ),
 }
 

@@ -1,14 +1,18 @@
 import threading
 
+import jax
 import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter
 
 from tdattn_jax.configs.loading import load_config
 from tdattn_jax.gaze import grounding_cues, motion_cues
+from tdattn_jax.gaze.cue_encoder import CueEncoder
+from tdattn_jax.gaze.cues import CUE_SETS
 from tdattn_jax.gaze.painting import Brushes
 from tdattn_jax.gaze.problem import GazeProblem
 from tdattn_jax.gaze.search_cues import search_target
+from tdattn_jax.layers.mode import Mode
 from tdattn_jax.media.frames import Frame
 from tdattn_jax.perception import owl_model
 from tdattn_jax.perception.pipeline import Perceiver
@@ -144,3 +148,17 @@ def test_the_cues_of_a_panorama_turn_with_it_even_across_the_seam(detector, turn
 )  # fmt: skip
 def test_a_search_is_a_request_that_names_a_thing(task, target):
     assert search_target(task) == target
+
+
+def test_cues_that_training_never_saw_change_nothing():
+    """As when a run that was trained on photos without words is given a video and a question."""
+    sets, rng = ("things", "grounding", "search", "motion"), np.random.default_rng(0)
+    cues = rng.random((1, 4, 4, sum(len(CUE_SETS[name].names) for name in sets)), np.float32)
+    blank = cues * (np.arange(cues.shape[-1]) < len(CUE_SETS["things"].names))
+    encoder, features = CueEncoder(sets, Mode()), (np.zeros((1, 2, 2, 8)), np.zeros((1, 4, 4, 8)))
+    variables = jax.jit(encoder.init)(jax.random.key(0), cues, *features)
+    variables["params"]["coarse"] = jax.tree.map(np.ones_like, variables["params"]["coarse"])
+
+    with_words, without = (encoder.apply(variables, x, *features)[0] for x in (cues, blank))
+    assert without.any()
+    np.testing.assert_array_equal(with_words, without)

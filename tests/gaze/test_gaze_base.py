@@ -28,7 +28,7 @@ def test_it_follows_the_sentences_of_held_out_photos(tdattn, real, tmp_path):
         tdattn("eval", "gaze-base", "--data", tmp_path, "--split=val", "--json").out
     )
     assert report["clips"] == 24
-    assert report["metrics"]["all/cc"] == pytest.approx(0.782, abs=0.01)
+    assert report["metrics"]["all/cc"] == pytest.approx(0.809, abs=0.01)
     assert report["metrics"]["task_difference_cc"] == pytest.approx(0.469, abs=0.01)
 
 
