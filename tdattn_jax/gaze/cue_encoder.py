@@ -39,8 +39,10 @@ class CueEncoder(nn.Module):
         # Some sets are blank in some studies, such as motion in photos. Weights that training never
         # touched must not turn them into noise later, so they start at 0 beside a set that is not.
         always = {name for name in self.sets if not CUE_SETS[name].may_be_blank} or {*self.sets}
-        starts = {name: {} if name in always else {"kernel_init": zeros} for name in self.sets}
-        y = nn.relu(sum(Conv(_WIDTH, 1, mode, name=n, **starts[n])(part) for n, part in parts))
+        starts = {name: Conv.kernel_init if name in always else zeros for name in self.sets}
+        y = nn.relu(
+            sum(Conv(_WIDTH, 1, mode, kernel_init=starts[n], name=n)(part) for n, part in parts)
+        )
 
         coarse = reduce(y, "n (h 2) (w 2) c -> n h w c", "mean")
         x += Conv(x.shape[-1], 1, mode, kernel_init=zeros, name="coarse")(coarse)

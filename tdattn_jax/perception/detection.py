@@ -61,7 +61,8 @@ def detect(
 
     labels, best = _classify(np.asarray(logits), names)
     scores = sigmoid(best + _SCORE_OFFSET)
-    corners = _tightened(found.boxes, fitted, size).clip(0, 1) * np.tile(rgb.shape[1::-1], 2)
+    corners = _tightened(np.asarray(found.boxes), fitted, size).clip(0, 1)
+    corners *= np.tile(rgb.shape[1::-1], 2)
     wanted = (labels != "") & (scores >= _LEAST_SCORE) & (boxes.area(corners) > 0)
     return [
         Candidate(
