@@ -15,22 +15,20 @@ import numpy as np
 import pandas as pd
 
 import tdattn_jax
-from tdattn_jax.configs.loading import read_toml
+from benchmarks.scenes import is_right, surest
+from scripts.ship_objects_priors import WORDINGS
 from tdattn_jax.core.types import Arrays
 from tdattn_jax.data.clip import Clip
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.labels import Labels
-from tdattn_jax.geometry.boxes import iou
 from tdattn_jax.inference.network_predictor import NetworkPredictor
 from tdattn_jax.inference.runner import Runner
-from tdattn_jax.objects.choice import MATCH_IOU
 from tdattn_jax.objects.problem import ObjectsProblem
 from tdattn_jax.objects.ranker_inputs import COLUMNS, CUES
 from tdattn_jax.perception.pipeline import scenes
 from tdattn_jax.scene.candidates import boxes_of
 from tdattn_jax.scene.scene import Scene
 
-WORDINGS = read_toml(Path(__file__).parents[1] / "scripts" / "paraphrases.toml")
 HIDDEN = {
     "nothing": (),
     "the words": ("text", *CUES["words"]),
@@ -44,7 +42,7 @@ _BINS = (0, 0.3, 0.5, 0.7, 0.9, 1)
 
 
 @dataclass(frozen=True, eq=False)
-class Blinkered(ObjectsProblem):
+class WithHiddenCues(ObjectsProblem):
     hidden: tuple[str, ...] = ()
 
     def encode(self, scene: Scene) -> dict[str, Arrays]:
@@ -58,11 +56,10 @@ class Blinkered(ObjectsProblem):
 def measured(predictor: NetworkPredictor, clip: Clip, scene: Scene) -> dict[str, float]:
     ((result,), _), labels = predictor([scene], {}), Labels(clip)
     name, index = (labels.attenders or [""])[0], scene.frame.index
-    chosen = max(result.people, key=lambda person: person.score, default=None)
+    chosen = surest(result)
     measures = {}
     if attended := labels.attended(index, name):
-        box = np.reshape((chosen and chosen.box) or (), (-1, 4))
-        measures["right"] = float((iou(box, boxes_of(attended)) >= MATCH_IOU).any())
+        measures["right"] = float(is_right(chosen, boxes_of(attended)))
         measures["score"] = chosen.score if chosen and chosen.box else np.nan
     if len(looks := labels.looks(index, name)) and chosen and chosen.look:
         gap = (looks.mean(0) - chosen.look) / scene.frame.scale[:2]
@@ -73,7 +70,7 @@ def measured(predictor: NetworkPredictor, clip: Clip, scene: Scene) -> dict[str,
 def rows(model: tdattn_jax.Model[tdattn_jax.ObjectResult], clips: list[Clip]) -> Iterator[Arrays]:
     problem, predictors = model.problem, {}
     for name, hidden in HIDDEN.items():
-        runner = Runner(Blinkered(problem.config, problem.facts, hidden), model.run.sentences)
+        runner = Runner(WithHiddenCues(problem.config, problem.facts, hidden), model.run.sentences)
         predictors[name] = NetworkPredictor(runner, model.variables, model.thresholds, model.output)
 
     for clip in clips:

@@ -18,9 +18,17 @@ from tdattn_jax.core.statistics import interval_by
 from tdattn_jax.data.clip import AUTO, Clip
 from tdattn_jax.data.folder import DataFolder
 from tdattn_jax.data.labels import Labels
-from tdattn_jax.geometry.boxes import iou
-from tdattn_jax.objects.choice import MATCH_IOU
+from tdattn_jax.objects.metrics import Boxes, box_accuracy
+from tdattn_jax.objects.results import Attention
 from tdattn_jax.scene.candidates import boxes_of
+
+
+def surest(result: tdattn_jax.ObjectResult) -> Attention | None:
+    return max(result.people, key=lambda person: person.score, default=None)
+
+
+def is_right(answer: Attention | None, attended: Boxes) -> bool:
+    return bool(answer and answer.box and box_accuracy(np.array([answer.box]), attended)[0])
 
 
 def frames(
@@ -30,13 +38,11 @@ def frames(
     labels = Labels(clip)
     for _, result in model.watch(replace(clip, sources={"boxes": AUTO})) if labels.frames else ():
         if len(attended := boxes_of(labels.attended(result.frame, "") or ())):
-            chosen = max(result.people, key=lambda person: person.score, default=None)
-            box = np.reshape((chosen and chosen.box) or (), (-1, 4))
             yield {
                 "media": str(clip.media),
                 "shows a hand": any(each.label == "hand" for each in labels.boxes(result.frame)),
-                "recall": (iou(boxes_of(result.candidates), attended) >= MATCH_IOU).any(),
-                "right": (iou(box, attended) >= MATCH_IOU).any(),
+                "recall": box_accuracy(boxes_of(result.candidates), attended).any(),
+                "right": is_right(surest(result), attended),
             }
 
 

@@ -47,8 +47,9 @@ class DinoV2(nn.Module):
         """
         n, height, width, _ = x.shape
         if self.mode.wrap:
-            seams = _quietest_columns(x, _PATCH if patches else 16)
-            x = _rolled(x, -seams * (_PATCH if patches else 16))
+            cell = _PATCH if patches else 16
+            seams = _quietest_columns(x, cell)
+            x = _rolled(x, -seams * cell)
         if not patches:
             x = jax.image.resize(x, (n, height // 16 * _PATCH, width // 16 * _PATCH, 3), "linear")
         early, late = self._layers(x)

@@ -10,19 +10,26 @@ from scipy.special import softmax
 
 from tdattn_jax.backbones.sentences import SentenceEncoder
 from tdattn_jax.perception import owl_model
-from tdattn_jax.perception.vocabulary import BACKGROUND, BODY, FACE, GENERAL, HAND, OBJECT, THINGS
+from tdattn_jax.perception.vocabulary import (
+    BACKGROUND,
+    BODY,
+    FACE,
+    GENERAL,
+    HAND,
+    OBJECT,
+    THINGS,
+    WORDS,
+)
 from tdattn_jax.scene.candidates import Candidate, Candidates
 
-_WORDS = (*BODY, *BACKGROUND, *GENERAL, *THINGS)
 _GROUP_STARTS = np.cumsum([0, len(BODY), len(BACKGROUND), len(GENERAL)])
 KINDS = ("body", "background", "general", "thing")
 """The groups of the detector's words."""
 _LABELS = {word: label for word, label in (BODY | THINGS).items() if label not in (HAND, FACE)}
-_BY_LABEL = np.array(
-    [[_LABELS.get(w) == own for w in _WORDS] for own in sorted({*_LABELS.values()})]
-)
-LABEL_COUNT = len(_BY_LABEL)
-"""Of what the detector has a name for. A ranker has weights for each of these labels."""
+_BY_LABEL = [WORDS.index(word) for word in sorted(_LABELS, key=_LABELS.__getitem__)]
+_LABEL_STARTS = np.unique(sorted(_LABELS.values()), return_index=True)[1]
+LABEL_COUNT = len(_LABEL_STARTS)
+"""The kinds of thing that the detector has a name for, people among them."""
 _SHARPNESS = 20.0
 """Turns the detector's cosines into logits, so that the best few words share a box."""
 _REMEMBERED_LABELS = 4096
@@ -52,7 +59,7 @@ class Meanings:
     def __call__(self, candidates: Candidates, detector: str) -> Described:
         vectors = np.zeros((len(candidates), self.size), np.float32)
         kinds = np.zeros((len(candidates), len(KINDS)), np.float32)
-        cosines = np.zeros((len(candidates), len(_WORDS)), np.float32)
+        cosines = np.zeros((len(candidates), len(WORDS)), np.float32)
         with self._lock:
             for row, each in enumerate(candidates):
                 if _is_named(each):
@@ -60,23 +67,24 @@ class Meanings:
                     cosines[row] = self._vocabulary[0] @ vectors[row]
             if rows := [n for n, each in enumerate(candidates) if each.embedding is not None]:
                 embeddings = np.array([candidates[row].embedding for row in rows])
-                cosines[rows] = embeddings @ owl_model.embed_words(detector, _WORDS).T
+                cosines[rows] = embeddings @ owl_model.embed_words(detector, WORDS).T
                 shares = softmax(_SHARPNESS * cosines[rows], 1)
                 vectors[rows] += _unit(shares @ self._vocabulary[0])
                 kinds[rows] = np.add.reduceat(shares, _GROUP_STARTS, axis=1)
         fits = np.exp(_SHARPNESS * (cosines - cosines.max(1, keepdims=True)))
-        return Described(_unit(vectors), kinds, (fits[:, None] * _BY_LABEL).max(-1))
+        fits = np.maximum.reduceat(fits[:, _BY_LABEL], _LABEL_STARTS, axis=1)
+        return Described(_unit(vectors), kinds, fits)
 
     @functools.cached_property
     def _vocabulary(self) -> tuple[Float[np.ndarray, "words d"], Float[np.ndarray, "d"]]:
         """Each word's vector without what all names of things share, and that shared part."""
-        vectors = self._encoder(_WORDS)
+        vectors = self._encoder(WORDS)
         return _unit(vectors - vectors.mean(0)), vectors.mean(0)
 
     def _encode_label(self, label: str) -> Float[np.ndarray, "d"]:
         vectors, shared = self._vocabulary
-        if label in _WORDS:
-            return vectors[_WORDS.index(label)]
+        if label in WORDS:
+            return vectors[WORDS.index(label)]
         return _unit(self._encoder([label], refuse_unknown=False)[0] - shared)
 
 

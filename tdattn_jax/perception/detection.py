@@ -10,10 +10,9 @@ from tdattn_jax.geometry import boxes
 from tdattn_jax.media.pictures import resize
 from tdattn_jax.perception import owl_model
 from tdattn_jax.perception.crops import sigmoid
-from tdattn_jax.perception.vocabulary import BACKGROUND, BODY, GENERAL, OBJECT, THINGS
+from tdattn_jax.perception.vocabulary import BACKGROUND, BODY, GENERAL, OBJECT, THINGS, WORDS
 from tdattn_jax.scene.candidates import Candidate
 
-_WORDS = (*BODY, *BACKGROUND, *GENERAL, *THINGS)
 _LEAST_SCORE = 0.2
 _PATCH = 32
 """The side of the detector's patches, in pixels."""
@@ -54,7 +53,7 @@ def detect(
     `size`: for 16:9 that is 0.58 of the work, and a ball does not become a frisbee.
     """
     names = tuple(name for name in names if name.lower() not in (*BODY, OBJECT))
-    queries = [owl_model.embed_words(model, words) for words in (_WORDS, names) if words]
+    queries = [owl_model.embed_words(model, words) for words in (WORDS, names) if words]
     fitted = _fitted(rgb.shape[:2], size) if keep_shape else size
     found = owl_model.propose(model, resize(rgb, *fitted), None if fitted == size else size)
     logits = (found.embeddings @ np.concatenate(queries).T + found.shift) * found.scale

@@ -45,6 +45,9 @@ _THINGS = _words("""
 THINGS = {word: group.split("/")[0] for group in _THINGS for word in group.split("/")}
 """Queries for objects, each with its label. Near synonyms share one."""
 
+WORDS = (*BODY, *BACKGROUND, *GENERAL, *THINGS)
+"""All the queries. A trained ranker has weights for each label, so a new one needs a migration."""
+
 WORN = _words("watch, glasses, hat, helmet, glove, shoe, tie")
 
 _FUNCTION_WORDS = frozenset(_words("""
